@@ -1,0 +1,1 @@
+"""The mathematics of the manifold: tangents, patches, charts and landmarks."""

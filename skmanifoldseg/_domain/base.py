@@ -1,0 +1,72 @@
+"""What the shared training and search loops ask of a domain.
+
+Hypotheses are tensors ``(n, K, D)``: K flat targets, in the frame, for each of n
+inputs. `data` is whatever `Domain.load` made of those inputs.
+"""
+
+from typing import Any, ClassVar, Protocol
+
+import torch
+from torch import Tensor
+
+from .._dbn.networks import BeliefNetwork
+from .._dbn.noise import Noise
+from .._typing import Array
+
+
+class Stage(Protocol):
+    """One scale of the search: what its network sees, and what its offsets mean."""
+
+    @property
+    def reach(self) -> float:
+        """The error, by `Domain.distance`, that this stage is trained to correct."""
+
+    def build_network(self) -> BeliefNetwork:
+        """Give an untrained network."""
+
+    def observe(self, data: Any, hypotheses: Tensor, noise: Noise | None) -> Tensor:
+        """Give the network's input ``(n * K, ...)``, augmented if there is noise."""
+
+    def aim(self, truths: Tensor) -> Tensor:
+        """Give the nearest thing to each truth that this stage can express."""
+
+    def perturb(self, targets: Tensor, others: Tensor, noise: Noise) -> Tensor:
+        """Move targets by about `reach`; `others` are random points of the manifold."""
+
+    def offsets(self, hypotheses: Tensor, aims: Tensor) -> Tensor:
+        """Give the offsets for which `step` arrives at the aims."""
+
+    def step(self, hypotheses: Tensor, offsets: Tensor) -> Tensor:
+        """Apply the network's offsets."""
+
+
+class Domain(Protocol):
+    """A kind of input, and the geometry of its targets."""
+
+    dtype: ClassVar[torch.dtype]
+    pace: ClassVar[float]  # multiplies the learning rate
+
+    def load(self, inputs: Array, device: str) -> Any:
+        """Prepare inputs for `Stage.observe`."""
+
+    @property
+    def row_bytes(self) -> int:
+        """The memory that `load` takes for each input."""
+
+    def distance(self, a: Tensor, b: Tensor) -> Tensor:
+        """Give the distance between targets, free of units."""
+
+    def restore(self, projected: Tensor, original: Tensor) -> Tensor:
+        """Give back to points projected on the manifold what it must not limit."""
+
+    def effort(self, n_samples: int) -> float:
+        """Give the share of a full training that so many samples are worth."""
+
+    def rigid_stages(self, sizes: tuple[int, ...], activation: str) -> list[Stage]:
+        """Give the detector's stages, coarse to fine."""
+
+    def contour_stage(self, sizes: tuple[int, ...], activation: str) -> Stage:
+        """Give the regressor's stage."""
+
+    def score(self, inputs: Array, y: Any, predicted: Array, weights: Any) -> float:
+        """Give the quality of predictions, at most 1."""

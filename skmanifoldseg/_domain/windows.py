@@ -1,0 +1,86 @@
+"""The rigid stage on images: a window round the posed mean shape."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .._dbn.networks import BeliefNetwork, dense_network
+from .._dbn.noise import Noise
+from .._records import Record
+from .._typing import Array
+from .appearance import standardise, view
+from .pose import MIN_RADIUS, Poser, jitter, join, split
+from .pyramid import Pyramid
+
+MAX_WARP = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class WindowStage(Record, tag="windows"):
+    """Sees a square grid of samples round a hypothesis, and steps its affine pose."""
+
+    mean_shape: Array
+    margin: float  # round the shape, in radii
+    reach: float
+    side: int
+    sizes: tuple[int, ...]
+    activation: str
+
+    @cached_property
+    def _poser(self) -> Poser:
+        return Poser(self.mean_shape)
+
+    @cached_property
+    def _grid(self) -> tuple[Tensor, float]:
+        """The samples ``(3, side²)`` in the mean shape's plane, and their spacing."""
+        low = self.mean_shape.min(axis=0) - self.margin
+        high = self.mean_shape.max(axis=0) + self.margin
+        x, y = np.meshgrid(*np.linspace(low, high, self.side).T)
+        grid = np.stack([x, y, np.ones_like(x)]).reshape(3, -1)
+        spacing = np.sqrt(np.prod(high - low)) / (self.side - 1)
+        return torch.tensor(grid, dtype=torch.float32), float(spacing)
+
+    def _units(self, like: Tensor) -> Tensor:
+        warp = min(self.reach, MAX_WARP)
+        return like.new_tensor([warp, warp, self.reach])
+
+    def _windows(self, hypotheses: Tensor) -> tuple[Tensor, Tensor]:
+        """Give the windows' poses and sizes.
+
+        A window turns and scales with its hypothesis but does not stretch with it, so
+        closed lips do not squash the face round them.
+        """
+        a, b, x, c, d, y = self._poser.fit(hypotheses).flatten(-2).unbind(-1)
+        cos, sin = (a + d) / 2, (c - b) / 2
+        cos = torch.where(cos**2 + sin**2 < MIN_RADIUS**2, MIN_RADIUS, cos)
+        poses = torch.stack([cos, -sin, x, sin, cos, y], -1).unflatten(-1, (2, 3))
+        return poses, (cos**2 + sin**2).sqrt()
+
+    def build_network(self) -> BeliefNetwork:
+        return dense_network([self.side**2, *self.sizes, 7], self.activation)
+
+    def observe(self, data: Pyramid, hypotheses: Tensor, noise: Noise | None) -> Tensor:
+        poses, size = self._windows(hypotheses)
+        grid, spacing = self._grid
+        views = view(data, poses @ grid.to(poses), size * spacing, self.side, noise)
+        return standardise(views).flatten(1)
+
+    def aim(self, truths: Tensor) -> Tensor:
+        return self._poser.place(self._poser.fit(truths))
+
+    def perturb(self, targets: Tensor, others: Tensor, noise: Noise) -> Tensor:
+        warp = min(0.7 * self.reach, MAX_WARP)
+        return join(jitter(split(targets), self.reach, warp, noise))
+
+    def offsets(self, hypotheses: Tensor, aims: Tensor) -> Tensor:
+        poses, _ = self._windows(hypotheses)
+        change = torch.linalg.solve(poses[..., :2], self._poser.fit(aims) - poses)
+        return (change / self._units(poses)).flatten(-2)
+
+    def step(self, hypotheses: Tensor, offsets: Tensor) -> Tensor:
+        poses, _ = self._windows(hypotheses)
+        change = offsets.unflatten(-1, (2, 3)) * self._units(poses)
+        return self._poser.place(poses + poses[..., :2] @ change)

@@ -1,0 +1,1 @@
+"""Training samples, the search and fusion, for any domain."""

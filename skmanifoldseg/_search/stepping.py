@@ -1,0 +1,102 @@
+"""The default search, in which the networks also say which way to step."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+
+from .._atlas.charts import Charts
+from .._domain.base import Domain, Stage
+from .._records import Record
+from .beam import Beam
+from .expert import Expert
+from .samples import Sampler
+from .training import Trainer, TrainingSet
+
+TRAINING_STARTS, TRAINING_WIDTH = 64, 16
+
+
+def climb(
+    domain: Domain,
+    expert: Expert,
+    data: Any,
+    beam: Beam,
+    n_passes: int,
+    charts: Charts | None = None,
+) -> Beam:
+    """Step a beam at one scale, on the manifold if `charts` are given.
+
+    Confidences multiply from scale to scale: each network sees other evidence.
+    """
+    points = beam.points
+    for _ in range(n_passes):
+        points, scores = expert.advance(data, points)
+        if charts is not None:
+            points = domain.restore(charts.project(beam.patches, points, torch), points)
+    return Beam(points, beam.scores + scores, beam.patches)
+
+
+@dataclass(frozen=True, eq=False)
+class SteppingSearch(Record, tag="stepping"):
+    """Climbs from coarse to fine, keeping fewer hypotheses at each scale."""
+
+    experts: list[Expert]
+    n_passes: int
+    beam_width: int
+
+    @classmethod
+    def fit(
+        cls,
+        stages: list[Stage],
+        training: TrainingSet,
+        trainer: Trainer,
+        charts: Charts,
+        starts: Beam,
+        n_passes: int,
+        beam_width: int,
+    ) -> Self:
+        """Train each scale on what the coarser ones hand to it."""
+
+        def hand_on(expert: Expert, beam: Beam, rows: Tensor, data: Any) -> Beam:
+            block = climb(
+                training.domain, expert, data, beam.rows(rows), n_passes, charts
+            )
+            return block.best(TRAINING_WIDTH)
+
+        n, n_starts = starts.scores.shape
+        beam = starts
+        if n_starts > TRAINING_STARTS:
+            beam = starts.take(training.noise.index(n_starts, n, TRAINING_STARTS))
+        experts: list[Expert] = []
+        for i, stage in enumerate(stages):
+            if experts:
+                beam = Beam(*training.map(partial(hand_on, experts[-1], beam)))
+            sampler = Sampler(
+                training, beam.points, arrived=0.3, elsewhere=0.1, stepped=0.3
+            )
+            title = f"rigid scale {i + 1}/{len(stages)}"
+            experts.append(trainer.train(stage, sampler.batches, title)[0])
+        return cls(experts, n_passes, beam_width)
+
+    def run(
+        self, domain: Domain, data: Any, charts: Charts, beam: Beam
+    ) -> tuple[Beam, Beam]:
+        """Give the surviving hypotheses, and each patch's best."""
+        n_patches, width = len(charts.means), self.beam_width
+        *coarse, finest = self.experts
+        history = []
+        for expert in coarse:
+            beam = climb(domain, expert, data, beam, self.n_passes, charts)
+            history.append(beam.best_of_patches(n_patches))
+            beam, width = beam.best(width), max(1, width // 2)
+        # The last scale is free of the manifold, which only approximates any one pose.
+        beam = climb(domain, finest, data, beam, self.n_passes)
+        history.append(beam.best_of_patches(n_patches))
+
+        # A patch proposes the last hypothesis that it had, and one network judges all.
+        points = history[0].points
+        for best in history[1:]:
+            points = best.points.where(best.scores.isfinite()[..., None], points)
+        return beam, Beam(points, finest.advance(data, points)[1], history[0].patches)

@@ -1,0 +1,108 @@
+"""What one step of the pipeline hands to the next."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ._atlas.atlas import Atlas
+from ._records import Record
+from ._typing import Array
+
+
+def image_sizes(images: Array) -> Array:
+    """Give the ``(width, height)`` of each image."""
+    return np.array([image.shape[1::-1] for image in images]).reshape(-1, 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame(Record, tag="frame"):
+    """The coordinates that all targets share, whatever the size of their images.
+
+    Each axis of an image is stretched to `size`, the median training width and
+    height. Tables have no size, and their targets stay as they are.
+    """
+
+    size: Array | None
+    layout: tuple[int, ...]  # the shape of one target as `fit` got it
+
+    def enter(self, inputs: Array, targets: Array) -> Array:
+        """Map targets ``(n, ...)`` from their images' pixels to the frame, flat."""
+        return self._stretch(inputs, targets, 1).reshape(len(targets), -1)
+
+    def leave(self, inputs: Array, targets: Array) -> Array:
+        """Map targets ``(n, ..., D)`` back to pixels, in the layout of `fit`."""
+        shape = targets.shape[:-1] + self.layout
+        return self._stretch(inputs, targets, -1).reshape(shape)
+
+    def _stretch(self, inputs: Array, targets: Array, power: int) -> Array:
+        if self.size is None:
+            return targets.astype(np.float64)
+        factors = (self.size / image_sizes(inputs))[:, None] ** power
+        # Images line up at their edges, half a pixel before the first centre.
+        return (targets.reshape(len(inputs), -1, 2) + 0.5) * factors - 0.5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SearchState:
+    """The images, and what is known so far about the contour in each.
+
+    Each step's ``transform`` returns one. ``np.asarray(state)`` is the best guess so
+    far, of shape ``(n, 2 * S)``, in each image's own pixels; `shape` and `dtype`
+    describe that array. A state has a length and can be indexed by rows. Its fields
+    are the steps' own business: :func:`segment` gives the results by name.
+    """
+
+    inputs: Array  # a table, or an object array of images
+    frame: Frame
+    atlas: Atlas
+    starts: Array  # the members of the atlas that the search starts from
+    # The rest has one row an input, is in the frame, and comes from the networks.
+    guess: Array | None = None  # (n, D)
+    hypotheses: Array | None = None  # (n, K, D), best first
+    scores: Array | None = None  # (n, K), their log confidence
+    rigid_guess: Array | None = None  # (n, D)
+    proposals: Array | None = None  # (n, P, D), the best of each patch
+    proposal_scores: Array | None = None  # (n, P)
+
+    __array_ufunc__ = None  # arithmetic on a state is a mistake
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The shape of ``np.asarray(self)``."""
+        return len(self), self.atlas.charts.means.shape[1]
+
+    @property
+    def dtype(self) -> np.dtype[np.float64]:
+        """The type of ``np.asarray(self)``."""
+        return np.dtype(np.float64)
+
+    def best_guess(self) -> Array:
+        """Give the best guess so far, in the layout that ``fit`` got."""
+        guess = self.guess
+        if guess is None:
+            mean = self.atlas.member_points(self.starts).mean(axis=0)
+            guess = np.broadcast_to(mean, self.shape)
+        return self.frame.leave(self.inputs, guess)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(self.best_guess().reshape(self.shape), dtype=dtype)
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def __getitem__(self, key: Any) -> Self:
+        if isinstance(key, tuple):
+            if len(key) != 2 or key[1] not in (Ellipsis, slice(None)):
+                raise IndexError("Index a SearchState by rows, or np.asarray(state).")
+            key = key[0]
+        rows = np.atleast_1d(np.arange(len(self))[key])
+        taken = {
+            name: value[rows]
+            for name, value in vars(self).items()
+            if value is not None and name not in ("frame", "atlas", "starts")
+        }
+        return replace(self, **taken)
+
+    def __repr__(self) -> str:
+        return f"SearchState({len(self)} rows, {len(self.starts)} starts)"

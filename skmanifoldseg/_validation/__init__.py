@@ -1,0 +1,1 @@
+"""Checks of users' input, with errors that name the sample and the cause."""

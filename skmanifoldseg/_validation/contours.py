@@ -1,0 +1,97 @@
+"""Check that annotations are outlines, of their images, with corresponding points."""
+
+from typing import Any
+
+import numpy as np
+
+from .._state import image_sizes
+from .._typing import Array
+from ..geometry import as_contours, rms_radius, signed_area
+
+MAX_STRAY_SHARE = 0.25
+
+
+def _refuse(faulty: Array, cause: str) -> None:
+    """Raise an error that names the first faulty contour, if there is one."""
+    rows = np.flatnonzero(faulty)
+    if rows.size:
+        others = f" (like {rows.size - 1} more)" if rows.size > 1 else ""
+        raise ValueError(f"Contour {rows[0]}{others} {cause}")
+
+
+def check_contours(y: Any, images: Array) -> Array:
+    """Give one finite contour ``(S, 2)`` an image, in that image's pixels."""
+    contours = as_contours(y)
+    if len(contours) != len(images):
+        raise ValueError(
+            f"There are {len(images)} images but {len(contours)} contours; "
+            "each image needs one contour."
+        )
+    _refuse(~np.isfinite(contours).all(axis=(1, 2)), "contains NaN or infinity.")
+    _refuse(
+        (np.abs(contours - 0.5) < 0.75).all(axis=(1, 2)) & (rms_radius(contours) > 0),
+        "lies within 0..1, so it seems scaled to the image. Give it in pixels: "
+        "multiply x by the width and y by the height.",
+    )
+    sizes = image_sizes(images)[:, None]
+    outside = ((contours < -1) | (contours > sizes)).any(axis=2)
+    _refuse(
+        outside.mean(axis=1) > 0.5,
+        "lies mostly outside its image. Points are (x, y) = (column, row), in the "
+        "pixels of their own image.",
+    )
+    return contours
+
+
+def _misfit(correlation: Array) -> Array:
+    """Give the RMS distance between unit shapes from their correlation."""
+    return np.sqrt((2 - 2 * correlation).clip(min=0))
+
+
+def _find_strays(contours: Array) -> Array:
+    """Mark the contours whose points are numbered unlike those of a typical one."""
+    shapes = (contours - contours.mean(axis=1, keepdims=True)) @ np.array([1, 1j])
+    shapes /= np.linalg.norm(shapes, axis=1, keepdims=True)
+    some = shapes[:: len(shapes) // 256 + 1]
+    overlaps = some @ some.conj().T
+    typical = some[(np.abs(overlaps) + 0.1 * overlaps.real).sum(axis=1).argmax()]
+
+    # Column k is the match with the numbering started k points later. The modulus
+    # allows the best rotation, and the real part none.
+    match = np.fft.ifft(np.fft.fft(shapes) * np.fft.fft(typical).conj())
+    turned, upright = _misfit(np.abs(match)), _misfit(match.real)
+    scrambled = turned[:, 0] > 0.8
+    shifted = turned[:, 0] > 2 * turned.min(axis=1) + 0.05
+    # A round outline with another start looks turned, and is no better for turning.
+    shifted_round = (upright[:, 0] > 3 * upright.min(axis=1) + 0.3) & (
+        upright.min(axis=1) < 1.1 * turned[:, 0] + 0.01
+    )
+    return scrambled | shifted | shifted_round
+
+
+def check_training_set(contours: Array) -> None:
+    """Check that contours enclose an area and are numbered alike."""
+    extents = np.linalg.svd(
+        contours - contours.mean(axis=1, keepdims=True), compute_uv=False
+    )
+    _refuse(
+        extents[:, 1] <= 1e-4 * extents[:, 0] + 1e-9,
+        "has collinear points, so it encloses nothing.",
+    )
+
+    areas = signed_area(contours) / rms_radius(contours) ** 2
+    direction = 1 if np.median(np.sign(areas)) >= 0 else -1
+    # A sliver, such as closed lips, can cross itself to a small area of either sign.
+    _refuse(
+        direction * areas < -0.1 * np.median(np.abs(areas)),
+        "runs the other way round from the rest; reverse the order of its points, "
+        "which must correspond across contours.",
+    )
+
+    strays = _find_strays(contours)
+    if strays.sum() > max(1, MAX_STRAY_SHARE * len(strays)):
+        _refuse(
+            strays,
+            "is numbered unlike the rest: the points do not correspond. Point k must "
+            "mean the same place in every contour, so start all at the same place.",
+        )

@@ -1,0 +1,143 @@
+"""Plain functions of contours.
+
+A point is ``(x, y)`` = (column, row), with the centre of the first pixel at
+``(0, 0)``. A contour closes from its last point to its first.
+"""
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ._typing import Array
+
+__all__ = ["as_contours", "mean_shape", "rms_radius", "signed_area", "to_polygons"]
+
+
+def as_contours(contours: Any) -> Array:
+    """Give contours in the layout ``(n, S, 2)``.
+
+    Parameters
+    ----------
+    contours : array-like of shape (n, S, 2) or (n, 2 * S)
+        Flat rows read ``x0, y0, x1, ...``.
+
+    Returns
+    -------
+    ndarray of shape (n, S, 2)
+        The points, as float64.
+
+    Raises
+    ------
+    ValueError
+        If there are no contours, their point counts differ, or they have fewer
+        than three points.
+    """
+    if isinstance(contours, list | tuple) or getattr(contours, "dtype", None) == "O":
+        contours = [np.asarray(contour) for contour in contours]
+        for i, contour in enumerate(contours):
+            if contour.shape != contours[0].shape:
+                raise ValueError(
+                    f"Contour {i} has shape {contour.shape} but contour 0 has shape "
+                    f"{contours[0].shape}: all need the same number of points."
+                )
+    points = np.asarray(contours, dtype=np.float64)
+    if points.shape[:1] == (0,):
+        raise ValueError("There are no contours: the set is empty.")
+    if points.ndim == 2 and points.shape[1] == 2:
+        raise ValueError(
+            f"An array of shape {points.shape} is one contour without its batch axis; "
+            "pass [contour]."
+        )
+    if points.ndim == 2 and points.shape[1] % 2 == 0:
+        points = points.reshape(len(points), -1, 2)
+    if points.ndim != 3 or points.shape[2] != 2:
+        raise ValueError(
+            f"Contours must have shape (n, S, 2) or (n, 2 * S), not {points.shape}."
+        )
+    if points.shape[1] < 3:
+        raise ValueError(
+            f"Contour 0, like all the others, has {points.shape[1]} points; "
+            "an outline needs at least 3 points."
+        )
+    return points
+
+
+def signed_area(contours: Array) -> Array:
+    """Compute areas that are positive for contours running clockwise on screen.
+
+    Parameters
+    ----------
+    contours : ndarray of shape (..., S, 2)
+        The points.
+
+    Returns
+    -------
+    ndarray of shape (...)
+        The areas, in square pixels.
+    """
+    x, y = contours[..., 0], contours[..., 1]
+    return (x * np.roll(y, -1, axis=-1) - y * np.roll(x, -1, axis=-1)).sum(axis=-1) / 2
+
+
+def rms_radius(contours: Array) -> Array:
+    """Compute the root mean square distance of each contour's points from their mean.
+
+    Parameters
+    ----------
+    contours : ndarray of shape (..., S, 2)
+        The points.
+
+    Returns
+    -------
+    ndarray of shape (...)
+        The radii, in pixels.
+    """
+    return np.sqrt(contours.var(axis=-2).sum(axis=-1))
+
+
+def _unit_shapes(contours: Array) -> Array:
+    """Give contours as complex rows, centred and of RMS radius 1."""
+    points = contours @ np.array([1, 1j])
+    return (points - points.mean(axis=-1, keepdims=True)) / rms_radius(contours)[
+        ..., None
+    ]
+
+
+def mean_shape(contours: Array) -> Array:
+    """Compute the Procrustes mean: the shape left without position, size and angle.
+
+    Parameters
+    ----------
+    contours : ndarray of shape (n, S, 2)
+        Contours whose points correspond.
+
+    Returns
+    -------
+    ndarray of shape (S, 2)
+        The mean, centred, of RMS radius 1, and turned to the contours' mean angle.
+    """
+    shapes = _unit_shapes(contours)
+    mean = np.linalg.svd(shapes, full_matrices=False)[2][0]
+    mean = mean * np.exp(1j * np.angle((shapes @ mean.conj()).sum()))
+    return np.stack([mean.real, mean.imag], axis=-1) * np.sqrt(len(mean))
+
+
+def to_polygons(contours: Any) -> Array:
+    """Give the region inside each contour as a valid shapely geometry.
+
+    Parameters
+    ----------
+    contours : array-like of shape (n, S, 2) or (n, 2 * S)
+        The points.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        The regions. A contour that crosses itself gives all its lobes; one that is
+        not finite, or has no area, gives an empty region.
+    """
+    points = as_contours(contours)
+    finite = np.isfinite(points).all(axis=(1, 2), keepdims=True)
+    polygons = shapely.polygons(np.where(finite, points, 0))
+    return shapely.make_valid(polygons, method="structure", keep_collapsed=False)

@@ -1,0 +1,191 @@
+"""The non-rigid stage: move every point to the object's border."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+import torch
+from skorch import NeuralNet
+from torch import Tensor
+
+from ._base import Step
+from ._dbn.training import make_net
+from ._network_step import NetworkStep
+from ._search.beam import Beam, fuse
+from ._search.samples import Sampler
+from ._search.stepping import climb
+from ._search.training import Trainer, TrainingSet
+from ._state import SearchState
+from ._typing import Seed
+from .detector import DBNRigidDetector
+
+__all__ = ["DBNContourRegressor"]
+
+MAX_HYPOTHESES = 64  # refined for one image
+MAX_STRIPS = 128  # refined at once; this bounds the memory
+
+
+class DBNContourRegressor(NetworkStep):
+    """Refine contours with a deep belief network that reads profiles across them.
+
+    The network sees the grey profiles along all the normals of a contour together,
+    and moves each point across and along the contour. It starts from the detector's
+    fused result; with no detector before it, from each start, and then it fuses by
+    its own confidence.
+
+    Parameters
+    ----------
+    hidden_layer_sizes : tuple of two int, default=(16, 64)
+        The channels of the convolutions over the profiles, and of those round the
+        contour.
+    activation : {"relu", "logistic"}, default="relu"
+        The hidden units.
+    n_passes : int, default=2
+        How often a contour is refined.
+    n_steps : int or "auto", default="auto"
+        The training batches. ``"auto"`` is 3,500 for 150 images or more, and fewer
+        for smaller sets.
+    pretrain : bool, default=True
+        Whether the feature layers are first trained as restricted Boltzmann machines.
+    batch_size : int, default=32
+        The contours in a training batch.
+    learning_rate : float, default=0.003
+        The peak rate of AdamW.
+    callbacks : list of skorch callbacks, default=None
+        They are copied, and the copies are in ``net_.callbacks_``. An epoch is 50
+        batches. There is no validation split, so monitor ``"train_loss"``. An
+        ``LRScheduler`` replaces the default warm-up and linear decay.
+    device : str, default="cpu"
+        The torch device. A fitted model predicts on the CPU where it is missing.
+    verbose : bool, default=False
+        Whether `fit` shows progress bars.
+    random_state : int, RandomState instance or None, default=None
+        The seed. The global NumPy and torch generators are never used.
+
+    Attributes
+    ----------
+    net_ : skorch.NeuralNet
+        The trained net. After loading, its history has the epochs' numbers but not
+        the batches'.
+    n_steps_ : int
+        The training batches asked for; a callback may have stopped sooner.
+    n_features_in_ : int
+        The number of columns, when fitted on a table.
+
+    See Also
+    --------
+    make_segmenter : Builds the whole pipeline.
+
+    Examples
+    --------
+    >>> from skmanifoldseg import DBNContourRegressor
+    >>> from skmanifoldseg.datasets import make_ventricles
+    >>> images, contours = make_ventricles(8, random_state=0)
+    >>> model = DBNContourRegressor(n_steps=100, random_state=0)
+    >>> len(model.fit(images, contours).net_.history)
+    2
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **NetworkStep._parameter_constraints,
+        "callbacks": [list, tuple, None],
+    }
+    _full_steps = 3500
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Sequence[int] = (16, 64),
+        *,
+        activation: str = "relu",
+        n_passes: int = 2,
+        n_steps: int | str = "auto",
+        pretrain: bool = True,
+        batch_size: int = 32,
+        learning_rate: float = 3e-3,
+        callbacks: Sequence[Any] | None = None,
+        device: str = "cpu",
+        verbose: bool = False,
+        random_state: Seed = None,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.activation = activation
+        self.n_passes = n_passes
+        self.n_steps = n_steps
+        self.pretrain = pretrain
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.callbacks = callbacks
+        self.device = device
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def _check_options(self) -> None:
+        super()._check_options()
+        if len(self.hidden_layer_sizes) != 2:
+            raise ValueError(
+                f"hidden_layer_sizes must be two widths: {self.hidden_layer_sizes}."
+            )
+
+    def _default_earlier_steps(self) -> list[Step]:
+        detector = DBNRigidDetector(
+            device=self.device, verbose=self.verbose, random_state=self.random_state
+        )
+        return [detector]
+
+    def _incoming(self, state: SearchState) -> Beam:
+        """Give the detector's hypotheses or, without them, evenly chosen starts."""
+        if state.hypotheses is None or state.scores is None:
+            stride = -(-len(state.starts) // MAX_HYPOTHESES)
+            return Beam(*(field[:, ::stride] for field in self._starts(state)))
+        scores = self._tensor(state.scores)
+        return Beam(self._tensor(state.hypotheses), scores, torch.zeros_like(scores))
+
+    def _train(
+        self, state: SearchState, training: TrainingSet, trainer: Trainer
+    ) -> None:
+        stage = self._domain.contour_stage(self._sizes, self.activation)
+        # With no detector, this network must learn to tell good starts from bad.
+        arrived = 0.4 if state.hypotheses is None else 0.1
+        arrivals = self._incoming(state).points
+        sampler = Sampler(training, arrivals, arrived, elsewhere=0, stepped=0)
+        self._expert, self.net_ = trainer.train(stage, sampler.batches, "contour")
+        self._n_passes = int(self.n_passes)
+        self._history = [
+            {key: value for key, value in epoch.items() if type(value) in (int, float)}
+            for epoch in self.net_.history
+        ]
+
+    @cached_property
+    def net_(self) -> NeuralNet:
+        """The skorch net; a loaded model rebuilds it when it is first asked for."""
+        net = make_net(
+            self._expert.network,
+            self.n_steps_,
+            self.learning_rate,
+            self.callbacks,
+            self._device,
+        )
+        net.history.extend({**epoch, "batches": []} for epoch in self._history)
+        return net
+
+    def _search(self, state: SearchState) -> SearchState:
+        incoming = self._incoming(state)
+        if state.guess is not None:
+            fused = self._tensor(state.guess)[:, None]
+            incoming = incoming.best(1)._replace(points=fused)
+
+        def search(rows: slice, data: Any) -> dict[str, Tensor]:
+            beam = incoming.rows(rows)
+            beam = climb(self._domain, self._expert, data, beam, self._n_passes)
+            best = beam.best(1)
+            return {
+                "guess": fuse(self._domain, beam),
+                "hypotheses": best.points,
+                "scores": best.scores,
+            }
+
+        max_rows = MAX_STRIPS // incoming.scores.shape[1]
+        return self._in_chunks(state, [self._expert], max_rows, search)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in super().__getstate__().items() if k != "net_"}
