@@ -31,7 +31,7 @@ class Step(TransformerMixin, BaseEstimator):
         twin._fit(X, y)
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        vars(self).update(vars(twin))
+        self.__dict__.update(vars(twin))
         return self
 
     def _remember(self, atlas: Atlas, *earlier: "Step") -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -25,16 +26,20 @@ from ._state import SearchState
 from ._typing import Array, Seed
 from ._validation.inputs import check_targets
 
-CHUNK_BYTES = 2**24
+CHUNK_BYTES = 2**25
 PRETRAIN_STEPS = 60
 
 Count = Interval(Integral, 1, None, closed="left")
 
 
+@cache
 def _is_present(device: str) -> bool:
     """Whether this machine has the device."""
-    parsed = torch.device(device)
-    module = torch.get_device_module(parsed)
+    try:
+        parsed = torch.device(device)
+        module = torch.get_device_module(parsed)
+    except RuntimeError:  # torch knows no such device
+        return False
     return module.is_available() and (parsed.index or 0) < module.device_count()
 
 
@@ -151,7 +156,6 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         patches = self._tensor(state.atlas.patches[state.starts])
         return Beam.start(points, patches, len(state))
 
-    @torch.no_grad()
     def _in_chunks(
         self,
         state: SearchState,
@@ -161,16 +165,23 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
     ) -> SearchState:
         """Add to the state what `search` finds in a few loaded rows at a time."""
         for expert in experts:
-            expert.network.to(self._device)
+            if expert.network.head.bias.device != torch.device(self._device):
+                expert.network.to(self._device)
         size = max(1, min(max_rows, CHUNK_BYTES // self._domain.row_bytes))
+        # Steps that were fitted on one manifold prepare their inputs alike.
+        key, whole = self._device, size >= len(state)
         found: dict[str, Any] = {}
         for rows in gen_batches(len(state), size):
-            data = self._domain.load(state.inputs[rows], self._device)
-            for name, part in search(rows, data).items():
+            data = state.loaded.get(key) if whole else None
+            with torch.inference_mode():
+                if data is None:
+                    data = self._domain.load(state.inputs[rows], self._device)
+                parts = search(rows, data)
+            for name, part in parts.items():
                 if name not in found:
                     found[name] = np.empty((len(state), *part.shape[1:]))
                 found[name][rows] = part.cpu().numpy()
-        return replace(state, **found)
+        return replace(state, **found, loaded={key: data} if whole else {})
 
     def transform(self, X: Any) -> SearchState:
         """Search, and hand on what was found.

@@ -1,6 +1,6 @@
 """What one step of the pipeline hands to the next."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -64,6 +64,8 @@ class SearchState:
     rigid_guess: Array | None = None  # (n, D)
     proposals: Array | None = None  # (n, P, D), the best of each patch
     proposal_scores: Array | None = None  # (n, P)
+    # A small batch of inputs as the last step prepared it, to spare the next one.
+    loaded: dict[Any, Any] = field(default_factory=dict)
 
     __array_ufunc__ = None  # arithmetic on a state is a mistake
 
@@ -100,9 +102,12 @@ class SearchState:
         taken = {
             name: value[rows]
             for name, value in vars(self).items()
-            if value is not None and name not in ("frame", "atlas", "starts")
+            if isinstance(value, np.ndarray) and name != "starts"
         }
-        return replace(self, **taken)
+        return replace(self, **taken, loaded={})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "loaded": {}}
 
     def __repr__(self) -> str:
         return f"SearchState({len(self)} rows, {len(self.starts)} starts)"

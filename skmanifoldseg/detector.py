@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ._base import Step
 from ._network_step import Count, NetworkStep
-from ._search.beam import Beam, fuse
+from ._search.beam import fuse
 from ._search.stepping import SteppingSearch
 from ._search.training import Trainer, TrainingSet
 from ._state import SearchState

@@ -167,4 +167,6 @@ class LarsLandmarkSelector(Step):
         ndarray of str
             ``"landmark0"``, ``"landmark1"``, ...
         """
-        return np.array([f"landmark{i}" for i in range(self.n_landmarks_)], dtype=object)
+        return np.array(
+            [f"landmark{i}" for i in range(self.n_landmarks_)], dtype=object
+        )

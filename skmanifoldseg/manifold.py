@@ -13,7 +13,12 @@ from ._base import Interval, Step, StrOptions
 from ._state import Frame, SearchState
 from ._typing import Array
 from ._validation.images import holds_contours, holds_images, row_shape
-from ._validation.inputs import check_fit_input, check_new_input, means_images
+from ._validation.inputs import (
+    check_fit_input,
+    check_new_input,
+    means_images,
+    refuse_flat_images,
+)
 from .geometry import as_contours
 
 __all__ = ["PatchManifold"]
@@ -123,6 +128,8 @@ class PatchManifold(Step):
             _, self._frame, points = check_fit_input(self, X, y)
         else:
             points = self._check_points(X, reset=True)
+            if self.fit_on == "auto" and not holds_contours(X):
+                refuse_flat_images(points, y)
             self._frame = Frame(None, row_shape(X) or points.shape[1:])
 
         atlas = fit_atlas(points, self.n_components, self.n_neighbors, self.max_angle)

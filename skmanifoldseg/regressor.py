@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from numbers import Real
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from skorch import NeuralNet
 from torch import Tensor
@@ -151,7 +153,7 @@ class DBNContourRegressor(NetworkStep):
         self._expert, self.net_ = trainer.train(stage, sampler.batches, "contour")
         self._n_passes = int(self.n_passes)
         self._history = [
-            {key: value for key, value in epoch.items() if type(value) in (int, float)}
+            {k: np.array(v).item() for k, v in epoch.items() if isinstance(v, Real)}
             for epoch in self.net_.history
         ]
 

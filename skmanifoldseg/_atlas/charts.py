@@ -30,7 +30,7 @@ class Charts(Record, tag="charts"):
     low: Any  # (P, M), with `high` the box round the members' coordinates
     high: Any
     centres: Any  # (P, G, M), the inputs of the Gaussian process
-    widths: Any  # (P, 1)
+    widths: Any  # (P, 1, 1)
     duals: Any  # (P, G, D)
 
     def convert(self, function: Callable[[Any], Any]) -> Self:
@@ -86,7 +86,7 @@ def _fit_chart(points: Array, dimension: int) -> tuple[Any, ...]:
     axes = svd_flip(u, vt, u_based_decision=False)[1][:dimension]
     inputs = (points - mean) @ axes.T
     centres, width, duals = _fit_process(inputs, points - mean - inputs @ axes)
-    return mean, axes, inputs.min(axis=0), inputs.max(axis=0), centres, [width], duals
+    return mean, axes, inputs.min(axis=0), inputs.max(axis=0), centres, [[width]], duals
 
 
 def fit_charts(points: Array, patches: list[Array], dimension: int) -> Charts:

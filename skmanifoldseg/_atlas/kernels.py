@@ -9,8 +9,8 @@ from .._typing import Array
 
 def rbf(points: Any, centres: Any, width: Any, xp: Any = np) -> Any:
     """Give the kernel between points ``(..., M)`` and centres ``(..., G, M)``."""
-    squared = ((points[..., None, :] - centres) ** 2).sum(-1)
-    return xp.exp(squared / (-2 * width**2))
+    offsets = (points[..., None, :] - centres) / width
+    return xp.exp(-0.5 * (offsets**2).sum(-1))
 
 
 def spread(points: Array) -> float:

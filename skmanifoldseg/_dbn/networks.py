@@ -48,7 +48,7 @@ class BeliefNetwork(nn.Module):
 
     @torch.no_grad()
     def pretrain(self, x: Tensor, n_steps: int, noise: Noise) -> None:
-        """Draw all weights, then train each feature layer on the one below, greedily."""
+        """Draw all weights, then train each feature layer on the one below."""
         for layer in self.modules():
             if isinstance(layer, Dense):
                 scale = 0.1 / layer.weight.shape[1] ** 0.5

@@ -111,5 +111,7 @@ def fine_tune(
     net.optimizer_.zero_grad()
     # skorch swallows Ctrl-C, which would pass a half-trained network off as fitted.
     # Its early stopping raises the same exception, but only between epochs.
-    if not net.history or "train_batch_count" not in net.history[-1]:
+    n_epochs = sum("train_batch_count" in epoch for epoch in net.history)
+    may_stop = any(not isinstance(item, _Schedule) for item in net.callbacks)
+    if n_epochs < (max(len(net.history), 1) if may_stop else net.max_epochs):
         raise KeyboardInterrupt

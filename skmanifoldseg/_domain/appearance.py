@@ -1,5 +1,6 @@
 """Standardise grey values, and vary them in training as scanners and light do."""
 
+import torch.nn.functional as F
 from torch import Tensor
 
 from .._dbn.noise import Noise
@@ -9,15 +10,9 @@ from .pyramid import Pyramid
 CONTRAST_FLOOR = 0.01
 
 
-def _centred(views: Tensor) -> tuple[Tensor, Tensor]:
-    centred = views - views.mean((1, 2), keepdim=True)
-    return centred, centred.square().mean((1, 2), keepdim=True)
-
-
 def standardise(views: Tensor) -> Tensor:
     """Give each view ``(rows, columns)`` of a batch zero mean and unit variance."""
-    centred, variance = _centred(views)
-    return centred.mul_((variance + CONTRAST_FLOOR**2).rsqrt())
+    return F.layer_norm(views, views.shape[1:], eps=CONTRAST_FLOOR**2)
 
 
 def vary(views: Tensor, noise: Noise) -> Tensor:
@@ -27,15 +22,17 @@ def vary(views: Tensor, noise: Noise) -> Tensor:
     toned = lifted.log().mul_((0.25 * noise.normal(n, 1, 1)).exp()).exp_()
     # Keep the brightness, or a steep curve would push dark views under the floor.
     toned *= lifted.mean((1, 2), keepdim=True) / toned.mean((1, 2), keepdim=True)
-    level = _centred(toned)[1].sqrt() * noise.uniform(n, 1, 1, high=0.25)
+    centred = toned - toned.mean((1, 2), keepdim=True)
+    deviation = centred.square_().mean((1, 2), keepdim=True).sqrt()
+    level = deviation * noise.uniform(n, 1, 1, high=0.25)
     return toned.addcmul_(level, noise.uniform(*views.shape, low=-1))
 
 
 def view(
     pyramid: Pyramid, points: Tensor, spacing: Tensor, rows: int, noise: Noise | None
 ) -> Tensor:
-    """Give the grey values at points ``(n, K, 2, P)`` as views ``(n * K, rows, -1)``."""
+    """Give the values at points ``(n, K, 2, P)`` as views ``(n * K, rows, -1)``."""
     if noise:
         spacing = spacing * (0.2 * noise.normal(*spacing.shape)).exp()
-    views = pyramid.sample(points, spacing).flatten(0, 1).unflatten(1, (rows, -1))
+    views = pyramid.sample(points, spacing).reshape(spacing.numel(), rows, -1)
     return vary(views, noise) if noise else views

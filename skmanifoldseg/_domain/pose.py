@@ -15,7 +15,7 @@ MIN_RADIUS = 0.5  # pixels of the frame; keeps a collapsed hypothesis finite
 
 def split(contours: Tensor) -> Tensor:
     """Give contours as a row of x and a row of y, ``(..., 2, S)``."""
-    return contours.unflatten(-1, (-1, 2)).transpose(-1, -2).contiguous()
+    return contours.reshape(*contours.shape[:-1], -1, 2).transpose(-1, -2).contiguous()
 
 
 def join(points: Tensor) -> Tensor:
@@ -24,7 +24,7 @@ def join(points: Tensor) -> Tensor:
 
 
 def centre_and_radius(points: Tensor) -> tuple[Tensor, Tensor]:
-    """Give the means ``(..., 2, 1)`` and RMS radii ``(..., 1, 1)`` of split contours."""
+    """Give the means ``(..., 2, 1)`` and RMS radii ``(..., 1, 1)`` of split points."""
     centre = points.mean(-1, keepdim=True)
     variance = (points - centre).square().mean((-1, -2), keepdim=True)
     return centre, (2 * variance).sqrt().clamp(min=MIN_RADIUS)
@@ -36,12 +36,21 @@ class Poser:
     def __init__(self, mean_shape: Array) -> None:
         basis = np.kron(np.c_[mean_shape, np.ones(len(mean_shape))], np.eye(2))
         basis = basis[:, [0, 2, 4, 1, 3, 5]]
+        # Similarities are a linear subspace of the poses: cosine, sine, x and y.
+        similar = np.zeros((6, 4))
+        similar[range(6), [0, 1, 2, 1, 0, 3]] = [1, -1, 1, 1, 1, 1]
+        fit_similar = similar @ np.linalg.pinv(basis @ similar)
+        self._fit_similar = torch.tensor(fit_similar.T, dtype=torch.float32)
         self._place = torch.tensor(basis.T, dtype=torch.float32)
         self._fit = torch.tensor(np.linalg.pinv(basis).T, dtype=torch.float32)
 
-    def fit(self, contours: Tensor) -> Tensor:
-        """Give the poses that bring the mean shape nearest to the contours."""
-        return (contours @ self._fit.to(contours)).unflatten(-1, (2, 3))
+    def fit(self, contours: Tensor, stretch: bool = True) -> Tensor:
+        """Give the poses that bring the mean shape nearest to the contours.
+
+        Without `stretch` they only move, turn and scale it.
+        """
+        matrix = self._fit if stretch else self._fit_similar
+        return (contours @ matrix.to(contours)).view(*contours.shape[:-1], 2, 3)
 
     def place(self, poses: Tensor) -> Tensor:
         """Give the mean shape in these poses."""

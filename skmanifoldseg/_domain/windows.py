@@ -12,7 +12,7 @@ from .._dbn.noise import Noise
 from .._records import Record
 from .._typing import Array
 from .appearance import standardise, view
-from .pose import MIN_RADIUS, Poser, jitter, join, split
+from .pose import Poser, jitter, join, split
 from .pyramid import Pyramid
 
 MAX_WARP = 0.3
@@ -47,23 +47,20 @@ class WindowStage(Record, tag="windows"):
         warp = min(self.reach, MAX_WARP)
         return like.new_tensor([warp, warp, self.reach])
 
-    def _windows(self, hypotheses: Tensor) -> tuple[Tensor, Tensor]:
-        """Give the windows' poses and sizes.
+    def _windows(self, hypotheses: Tensor) -> Tensor:
+        """Give the windows' poses.
 
         A window turns and scales with its hypothesis but does not stretch with it, so
         closed lips do not squash the face round them.
         """
-        a, b, x, c, d, y = self._poser.fit(hypotheses).flatten(-2).unbind(-1)
-        cos, sin = (a + d) / 2, (c - b) / 2
-        cos = torch.where(cos**2 + sin**2 < MIN_RADIUS**2, MIN_RADIUS, cos)
-        poses = torch.stack([cos, -sin, x, sin, cos, y], -1).unflatten(-1, (2, 3))
-        return poses, (cos**2 + sin**2).sqrt()
+        return self._poser.fit(hypotheses, stretch=False)
 
     def build_network(self) -> BeliefNetwork:
         return dense_network([self.side**2, *self.sizes, 7], self.activation)
 
     def observe(self, data: Pyramid, hypotheses: Tensor, noise: Noise | None) -> Tensor:
-        poses, size = self._windows(hypotheses)
+        poses = self._windows(hypotheses)
+        size = poses[..., :2].square().sum((-1, -2)).div(2).sqrt()
         grid, spacing = self._grid
         views = view(data, poses @ grid.to(poses), size * spacing, self.side, noise)
         return standardise(views).flatten(1)
@@ -76,11 +73,13 @@ class WindowStage(Record, tag="windows"):
         return join(jitter(split(targets), self.reach, warp, noise))
 
     def offsets(self, hypotheses: Tensor, aims: Tensor) -> Tensor:
-        poses, _ = self._windows(hypotheses)
-        change = torch.linalg.solve(poses[..., :2], self._poser.fit(aims) - poses)
+        poses = self._windows(hypotheses)
+        # A similarity's inverse is its transpose, over its squared size.
+        squared = poses[..., :1].square().sum(-2, keepdim=True).clamp(min=1e-2)
+        change = poses[..., :2].mT @ (self._poser.fit(aims) - poses) / squared
         return (change / self._units(poses)).flatten(-2)
 
     def step(self, hypotheses: Tensor, offsets: Tensor) -> Tensor:
-        poses, _ = self._windows(hypotheses)
-        change = offsets.unflatten(-1, (2, 3)) * self._units(poses)
+        poses = self._windows(hypotheses)
+        change = offsets.reshape(poses.shape) * self._units(poses)
         return self._poser.place(poses + poses[..., :2] @ change)

@@ -30,11 +30,13 @@ def climb(
 
     Confidences multiply from scale to scale: each network sees other evidence.
     """
-    points = beam.points
+    points, patches = beam.points, beam.patches
+    if patches.stride(0) == 0:
+        patches = patches[:1]  # inputs that share their starts look each chart up once
     for _ in range(n_passes):
         points, scores = expert.advance(data, points)
         if charts is not None:
-            points = domain.restore(charts.project(beam.patches, points, torch), points)
+            points = domain.restore(charts.project(patches, points, torch), points)
     return Beam(points, beam.scores + scores, beam.patches)
 
 

@@ -11,7 +11,7 @@ from ..geometry import as_contours, rms_radius, signed_area
 MAX_STRAY_SHARE = 0.25
 
 
-def _refuse(faulty: Array, cause: str) -> None:
+def _refuse(faulty: Any, cause: str) -> None:
     """Raise an error that names the first faulty contour, if there is one."""
     rows = np.flatnonzero(faulty)
     if rows.size:

@@ -19,7 +19,7 @@ def _is_sequence(X: Any) -> bool:
 def row_shape(X: Any) -> tuple[int, ...]:
     """Give the shape of the first sample, without converting the others."""
     if _is_sequence(X):
-        return np.shape(next(iter(X), None))
+        return np.shape(next(iter(X), 0))
     return tuple(getattr(X, "shape", ())[1:])
 
 

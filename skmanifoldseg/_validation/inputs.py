@@ -25,12 +25,12 @@ def means_images(X: Any, y: Any) -> bool:
     return one_contour and np.shape(X)[0] != len(y)
 
 
-def _refuse_flat_images(table: Array, targets: Array) -> None:
+def refuse_flat_images(table: Array, y: Any) -> None:
     """Refuse a wide table whose targets are outlines in a picture of its size."""
-    n_pixels, n_targets = table.shape[1], targets.shape[1]
+    n_pixels, n_targets = table.shape[1], np.prod(row_shape(y))
     if n_pixels < 256 or n_targets < 6 or n_targets % 2:
         return
-    centres = as_contours(targets).mean(axis=1)
+    centres = as_contours(y).mean(axis=1)
     if centres.min() > 1 and centres.prod(axis=1).max() < n_pixels:
         raise ValueError(
             f"X, of shape {table.shape}, seems to hold flattened images, and would be "
@@ -74,7 +74,7 @@ def check_fit_input(
         y_numeric=True,
     )
     targets = frame.enter(table, y)
-    _refuse_flat_images(table, targets)
+    refuse_flat_images(table, targets)
     return table, frame, targets
 
 
