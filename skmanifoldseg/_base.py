@@ -7,13 +7,13 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
 # scikit-learn's private API is used here and nowhere else.
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 
 from ._atlas.atlas import Atlas
 from ._records import pack, unpack
 from ._state import SearchState
 
-__all__ = ["Interval", "Step", "StrOptions"]
+__all__ = ["HasMethods", "Interval", "Step", "StrOptions"]
 
 FORMAT = 1
 

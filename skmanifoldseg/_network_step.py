@@ -19,8 +19,7 @@ from ._dbn.rbm import ACTIVATIONS
 from ._domain.base import Domain
 from ._domain.images import ImageDomain
 from ._domain.tables import TableDomain
-from ._search.beam import Beam
-from ._search.expert import Expert
+from ._search.space import Places
 from ._search.training import Trainer, TrainingSet
 from ._state import SearchState
 from ._typing import Array, Seed
@@ -49,7 +48,8 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "hidden_layer_sizes": [tuple, list],
         "activation": [StrOptions(set(ACTIVATIONS))],
-        "n_passes": [Count],
+        "n_passes": [Count, StrOptions({"auto"})],
+        "fusion": [StrOptions({"consensus", "mean"})],
         "n_steps": [Count, StrOptions({"auto"})],
         "pretrain": ["boolean"],
         "batch_size": [Count],
@@ -61,6 +61,7 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
     _full_steps: ClassVar[int]  # what n_steps="auto" gives a large training set
 
     hidden_layer_sizes: Sequence[int]
+    n_passes: int | str
     n_steps: int | str
     pretrain: bool
     batch_size: int
@@ -92,6 +93,9 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
     @property
     def _sizes(self) -> tuple[int, ...]:
         return tuple(int(size) for size in self.hidden_layer_sizes)
+
+    def _passes(self, auto: int) -> int:
+        return auto if self.n_passes == "auto" else int(self.n_passes)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train the networks.
@@ -151,22 +155,25 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         dtype = self._domain.dtype if array.dtype.kind == "f" else None
         return torch.tensor(array, dtype=dtype, device=self._device)
 
-    def _starts(self, state: SearchState) -> Beam:
-        points = self._tensor(state.atlas.member_points(state.starts))
-        patches = self._tensor(state.atlas.patches[state.starts])
-        return Beam.start(points, patches, len(state))
+    def _places(self, state: SearchState, members: Array | slice) -> Places:
+        """Give members of the atlas as tensors."""
+        atlas = state.atlas
+        return Places(
+            atlas.charts.convert(self._tensor),
+            self._tensor(atlas.patches[members]),
+            self._tensor(atlas.coordinates[members]),
+        )
 
     def _in_chunks(
         self,
         state: SearchState,
-        experts: Sequence[Expert],
+        experts: Sequence[Any],
         max_rows: int,
         search: Callable[[slice, Any], dict[str, Tensor]],
     ) -> SearchState:
         """Add to the state what `search` finds in a few loaded rows at a time."""
         for expert in experts:
-            if expert.network.head.bias.device != torch.device(self._device):
-                expert.network.to(self._device)
+            expert.move_to(self._device)
         size = max(1, min(max_rows, CHUNK_BYTES // self._domain.row_bytes))
         # Steps that were fitted on one manifold prepare their inputs alike.
         key, whole = self._device, size >= len(state)

@@ -13,7 +13,22 @@ from .landmarks import LarsLandmarkSelector
 from .manifold import PatchManifold
 from .regressor import DBNContourRegressor
 
-PRESETS: dict[str, dict[str, Any]] = {"default": {}}
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "manifold__n_components": 2,
+        "landmarks__max_landmarks": 64,
+        "landmarks__coverage": None,
+        "rigid__search": "gradient",
+        "rigid__hidden_layer_sizes": (100, 100, 200),
+        "rigid__activation": "logistic",
+        "rigid__fusion": "mean",
+        "contour__network": "lines",
+        "contour__hidden_layer_sizes": (64, 64),
+        "contour__activation": "logistic",
+        "contour__fusion": "mean",
+    },
+}
 
 
 def make_segmenter(
@@ -28,8 +43,9 @@ def make_segmenter(
 
     Parameters
     ----------
-    preset : {"default"}, default="default"
-        A set of parameter values.
+    preset : {"default", "paper"}, default="default"
+        A set of parameter values. ``"paper"`` is the published method, which is
+        slower and less accurate.
     random_state : int, RandomState instance or None, default=None
         The seed of both network steps.
     device : str, default="cpu"

@@ -1,23 +1,30 @@
 """The rigid stage: find the object's pose."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any, ClassVar
 
+import numpy as np
 from torch import Tensor
 
-from ._base import Step
+from ._base import HasMethods, Interval, Step, StrOptions
+from ._domain.images import ImageDomain
+from ._domain.pose_space import PoseSpace, pose_coordinates
 from ._network_step import Count, NetworkStep
-from ._search.beam import fuse
+from ._search.beam import MAX_HANDED_ON, fuse
+from ._search.examples import Examples
+from ._search.gradient import GradientSearch
+from ._search.space import Places
 from ._search.stepping import SteppingSearch
 from ._search.training import Trainer, TrainingSet
 from ._state import SearchState
-from ._typing import Seed
+from ._typing import Array, Seed
 from .landmarks import LarsLandmarkSelector
 from .manifold import PatchManifold
 
 __all__ = ["DBNRigidDetector"]
 
-MAX_HYPOTHESES = 4096  # searched at once; this bounds the memory
+MAX_HYPOTHESES = 4096  # judged at once; this bounds the memory
 
 
 class DBNRigidDetector(NetworkStep):
@@ -32,12 +39,34 @@ class DBNRigidDetector(NetworkStep):
     ----------
     hidden_layer_sizes : tuple of int, default=(256, 256)
         The feature layers of each network.
+    search : {"step", "gradient"}, default="step"
+        ``"gradient"`` is the paper's search: the networks only classify, and each
+        start climbs their confidence by central differences in its patch's chart.
+    space : {"manifold", "pose"}, default="manifold"
+        ``"pose"`` is the paper's baseline, which ignores the manifold and its
+        landmarks. It trains and searches in position, angle and two scales.
+    fusion : {"consensus", "mean"}, default="consensus"
+        Average the hypotheses that agree with the best or, as the paper does, all.
     activation : {"relu", "logistic"}, default="relu"
-        Their hidden units.
-    n_passes : int, default=2
-        The steps that a hypothesis takes at each scale.
+        The hidden units.
+    n_passes : int or "auto", default="auto"
+        The steps that a hypothesis takes at each scale. ``"auto"`` is 2, or 5 with
+        ``search="gradient"``.
     beam_width : int, default=8
-        The hypotheses kept after the first scale. Each later scale halves it.
+        With ``search="step"``, the hypotheses kept after the first scale; each later
+        scale halves it. With ``search="gradient"`` and ``space="pose"``, the best
+        starts, which alone ascend.
+    n_starts : int, default=1000
+        With ``space="pose"``, the starts, drawn from a Gaussian of the training poses.
+    n_positives, n_negatives : int, default=10 and 100
+        With ``search="gradient"``, the examples drawn for each member of a patch,
+        besides the member itself.
+    kappa : float, default=0.05
+        With ``search="gradient"``, the margin as a share of a patch's range. Positives
+        lie within one margin, negatives beyond two, and a step is one margin long.
+    classifier : classifier, default=None
+        With ``search="gradient"``, a scikit-learn classifier to use in place of each
+        network. It needs ``predict_proba`` or ``decision_function``.
     n_steps : int or "auto", default="auto"
         The training batches for each scale. ``"auto"`` is 1,500 for 150 images or
         more, and fewer for smaller sets.
@@ -77,7 +106,18 @@ class DBNRigidDetector(NetworkStep):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **NetworkStep._parameter_constraints,
+        "search": [StrOptions({"step", "gradient"})],
+        "space": [StrOptions({"manifold", "pose"})],
         "beam_width": [Count],
+        "n_starts": [Count],
+        "n_positives": [Count],
+        "n_negatives": [Count],
+        "kappa": [Interval(Real, 0, 0.25, closed="neither")],
+        "classifier": [
+            HasMethods(["fit", "predict_proba"]),
+            HasMethods(["fit", "decision_function"]),
+            None,
+        ],
     }
     _full_steps = 1500
 
@@ -85,9 +125,17 @@ class DBNRigidDetector(NetworkStep):
         self,
         hidden_layer_sizes: Sequence[int] = (256, 256),
         *,
+        search: str = "step",
+        space: str = "manifold",
+        fusion: str = "consensus",
         activation: str = "relu",
-        n_passes: int = 2,
+        n_passes: int | str = "auto",
         beam_width: int = 8,
+        n_starts: int = 1000,
+        n_positives: int = 10,
+        n_negatives: int = 100,
+        kappa: float = 0.05,
+        classifier: Any = None,
         n_steps: int | str = "auto",
         pretrain: bool = True,
         batch_size: int = 256,
@@ -97,9 +145,17 @@ class DBNRigidDetector(NetworkStep):
         random_state: Seed = None,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
+        self.search = search
+        self.space = space
+        self.fusion = fusion
         self.activation = activation
         self.n_passes = n_passes
         self.beam_width = beam_width
+        self.n_starts = n_starts
+        self.n_positives = n_positives
+        self.n_negatives = n_negatives
+        self.kappa = kappa
+        self.classifier = classifier
         self.n_steps = n_steps
         self.pretrain = pretrain
         self.batch_size = batch_size
@@ -111,28 +167,77 @@ class DBNRigidDetector(NetworkStep):
     def _default_earlier_steps(self) -> list[Step]:
         return [PatchManifold(fit_on="y"), LarsLandmarkSelector()]
 
+    def _check_options(self) -> None:
+        super()._check_options()
+        if self.classifier is not None and self.search != "gradient":
+            raise ValueError(
+                f"classifier cannot be used with search={self.search!r}, which needs a "
+                'network that also gives steps; set search="gradient".'
+            )
+
+    def _fit_poses(self, training: TrainingSet) -> Places:
+        """Fit the pose space, and give the training contours' places in it."""
+        if not isinstance(self._domain, ImageDomain):
+            raise ValueError('space="pose" needs images, but X is a table.')
+        shape = self._domain.mean_shape
+        poses = pose_coordinates(shape, training.targets.cpu().double().numpy())
+        normal = training.noise.normal(self.n_starts, 5).cpu().numpy()
+        self._poses: PoseSpace | None = PoseSpace.fit(shape, poses, normal)
+        return self._poses_as_places(self._poses, poses)
+
+    def _poses_as_places(self, space: PoseSpace, poses: Array) -> Places:
+        patches = self._tensor(np.zeros(len(poses), dtype=int))
+        return Places(space.convert(self._tensor), patches, self._tensor(poses))
+
+    def _starts(self, state: SearchState) -> Places:
+        if self._poses is None:
+            return self._places(state, state.starts)
+        return self._poses_as_places(self._poses, self._poses.starts)
+
     def _train(
         self, state: SearchState, training: TrainingSet, trainer: Trainer
     ) -> None:
-        self._searcher = SteppingSearch.fit(
-            self._domain.rigid_stages(self._sizes, self.activation),
+        if self.space == "pose":
+            members, samples = self._fit_poses(training), np.arange(len(state))
+        else:
+            self._poses = None
+            members, samples = self._places(state, slice(None)), state.atlas.samples
+
+        steps, width = self.search == "step", int(self.beam_width)
+        stages = self._domain.rigid_stages(self._sizes, self.activation, steps)
+        self._searcher: SteppingSearch | GradientSearch
+        if steps:
+            self._searcher = SteppingSearch.fit(
+                stages, training, trainer, self._starts(state), self._passes(2), width
+            )
+            return
+        examples = Examples.draw(
+            members,
+            self._tensor(samples),
+            self.n_positives,
+            self.n_negatives,
+            self.kappa,
+            training.noise,
+        )
+        self._searcher = GradientSearch.fit(
+            stages,
             training,
             trainer,
-            state.atlas.charts.convert(self._tensor),
-            self._starts(state),
-            int(self.n_passes),
-            int(self.beam_width),
+            examples,
+            self.classifier,
+            n_passes=self._passes(5),
+            kappa=float(self.kappa),
+            beam_width=width if self.space == "pose" else None,
         )
 
     def _search(self, state: SearchState) -> SearchState:
-        charts, starts = state.atlas.charts.convert(self._tensor), self._starts(state)
+        starts = self._starts(state)
 
         def search(rows: slice, data: Any) -> dict[str, Tensor]:
-            beam, proposals = self._searcher.run(
-                self._domain, data, charts, starts.rows(rows)
-            )
-            guess = fuse(self._domain, beam)
-            beam = beam.best(beam.scores.shape[1])
+            n = rows.stop - rows.start
+            beam, proposals = self._searcher.run(self._domain, data, starts, n)
+            guess = fuse(self._domain, beam, self.fusion)
+            beam = beam.best(MAX_HANDED_ON)
             return {
                 "guess": guess,
                 "rigid_guess": guess,
@@ -142,5 +247,5 @@ class DBNRigidDetector(NetworkStep):
                 "proposal_scores": proposals.scores,
             }
 
-        max_rows = MAX_HYPOTHESES // len(state.starts)
+        max_rows = MAX_HYPOTHESES // self._searcher.breadth(starts)
         return self._in_chunks(state, self._searcher.experts, max_rows, search)

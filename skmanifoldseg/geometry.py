@@ -11,7 +11,14 @@ import shapely
 
 from ._typing import Array
 
-__all__ = ["as_contours", "mean_shape", "rms_radius", "signed_area", "to_polygons"]
+__all__ = [
+    "as_contours",
+    "mean_shape",
+    "resample",
+    "rms_radius",
+    "signed_area",
+    "to_polygons",
+]
 
 
 def as_contours(contours: Any) -> Array:
@@ -94,6 +101,27 @@ def rms_radius(contours: Array) -> Array:
         The radii, in pixels.
     """
     return np.sqrt(contours.var(axis=-2).sum(axis=-1))
+
+
+def resample(contour: Array, n_points: int) -> Array:
+    """Space points evenly along a closed contour, from its first point.
+
+    Parameters
+    ----------
+    contour : ndarray of shape (S, 2)
+        The points.
+    n_points : int
+        The number of new points.
+
+    Returns
+    -------
+    ndarray of shape (n_points, 2)
+        The new points.
+    """
+    closed = np.vstack([contour, contour[:1]])
+    along = np.r_[0, np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum()]
+    wanted = np.linspace(0, along[-1], n_points, endpoint=False)
+    return np.column_stack([np.interp(wanted, along, axis) for axis in closed.T])
 
 
 def _unit_shapes(contours: Array) -> Array:

@@ -10,10 +10,10 @@ import torch
 from skorch import NeuralNet
 from torch import Tensor
 
-from ._base import Step
+from ._base import Step, StrOptions
 from ._dbn.training import make_net
 from ._network_step import NetworkStep
-from ._search.beam import Beam, fuse
+from ._search.beam import MAX_HANDED_ON, Beam, fuse
 from ._search.samples import Sampler
 from ._search.stepping import climb
 from ._search.training import Trainer, TrainingSet
@@ -23,7 +23,6 @@ from .detector import DBNRigidDetector
 
 __all__ = ["DBNContourRegressor"]
 
-MAX_HYPOTHESES = 64  # refined for one image
 MAX_STRIPS = 128  # refined at once; this bounds the memory
 
 
@@ -37,13 +36,19 @@ class DBNContourRegressor(NetworkStep):
 
     Parameters
     ----------
-    hidden_layer_sizes : tuple of two int, default=(16, 64)
+    hidden_layer_sizes : tuple of int, default=(16, 64)
         The channels of the convolutions over the profiles, and of those round the
-        contour.
+        contour. With ``network="lines"``, any number of dense layers.
+    network : {"strip", "lines"}, default="strip"
+        ``"lines"`` is the paper's regressor, which sees one profile at a time and
+        moves points only along their normals.
+    fusion : {"consensus", "mean"}, default="consensus"
+        ``"mean"`` is the paper's: each of the detector's hypotheses is refined, and
+        all are averaged by the detector's confidence.
     activation : {"relu", "logistic"}, default="relu"
         The hidden units.
-    n_passes : int, default=2
-        How often a contour is refined.
+    n_passes : int or "auto", default="auto"
+        How often a contour is refined. ``"auto"`` is 2, or 1 with ``network="lines"``.
     n_steps : int or "auto", default="auto"
         The training batches. ``"auto"`` is 3,500 for 150 images or more, and fewer
         for smaller sets.
@@ -90,6 +95,7 @@ class DBNContourRegressor(NetworkStep):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **NetworkStep._parameter_constraints,
+        "network": [StrOptions({"strip", "lines"})],
         "callbacks": [list, tuple, None],
     }
     _full_steps = 3500
@@ -98,8 +104,10 @@ class DBNContourRegressor(NetworkStep):
         self,
         hidden_layer_sizes: Sequence[int] = (16, 64),
         *,
+        network: str = "strip",
+        fusion: str = "consensus",
         activation: str = "relu",
-        n_passes: int = 2,
+        n_passes: int | str = "auto",
         n_steps: int | str = "auto",
         pretrain: bool = True,
         batch_size: int = 32,
@@ -110,6 +118,8 @@ class DBNContourRegressor(NetworkStep):
         random_state: Seed = None,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
+        self.network = network
+        self.fusion = fusion
         self.activation = activation
         self.n_passes = n_passes
         self.n_steps = n_steps
@@ -123,9 +133,10 @@ class DBNContourRegressor(NetworkStep):
 
     def _check_options(self) -> None:
         super()._check_options()
-        if len(self.hidden_layer_sizes) != 2:
+        if self.network == "strip" and len(self.hidden_layer_sizes) != 2:
             raise ValueError(
-                f"hidden_layer_sizes must be two widths: {self.hidden_layer_sizes}."
+                f'With network="strip", hidden_layer_sizes must be two widths, not '
+                f"{self.hidden_layer_sizes}."
             )
 
     def _default_earlier_steps(self) -> list[Step]:
@@ -137,21 +148,27 @@ class DBNContourRegressor(NetworkStep):
     def _incoming(self, state: SearchState) -> Beam:
         """Give the detector's hypotheses or, without them, evenly chosen starts."""
         if state.hypotheses is None or state.scores is None:
-            stride = -(-len(state.starts) // MAX_HYPOTHESES)
-            return Beam(*(field[:, ::stride] for field in self._starts(state)))
+            stride = -(-len(state.starts) // MAX_HANDED_ON)
+            return self._places(state, state.starts[::stride]).beam(len(state))
         scores = self._tensor(state.scores)
         return Beam(self._tensor(state.hypotheses), scores, torch.zeros_like(scores))
 
     def _train(
         self, state: SearchState, training: TrainingSet, trainer: Trainer
     ) -> None:
-        stage = self._domain.contour_stage(self._sizes, self.activation)
+        if self.fusion == "mean" and state.hypotheses is None:
+            raise ValueError(
+                'fusion="mean" weighs by the detector\'s confidence, so it cannot be '
+                'used with rigid="passthrough"; set fusion="consensus".'
+            )
+        lines = self.network == "lines"
+        stage = self._domain.contour_stage(self._sizes, self.activation, lines)
         # With no detector, this network must learn to tell good starts from bad.
         arrived = 0.4 if state.hypotheses is None else 0.1
         arrivals = self._incoming(state).points
         sampler = Sampler(training, arrivals, arrived, elsewhere=0, stepped=0)
         self._expert, self.net_ = trainer.train(stage, sampler.batches, "contour")
-        self._n_passes = int(self.n_passes)
+        self._n_passes = self._passes(auto=1 if lines else 2)
         self._history = [
             {k: np.array(v).item() for k, v in epoch.items() if isinstance(v, Real)}
             for epoch in self.net_.history
@@ -172,16 +189,18 @@ class DBNContourRegressor(NetworkStep):
 
     def _search(self, state: SearchState) -> SearchState:
         incoming = self._incoming(state)
-        if state.guess is not None:
+        if state.guess is not None and self.fusion == "consensus":
             fused = self._tensor(state.guess)[:, None]
             incoming = incoming.best(1)._replace(points=fused)
 
         def search(rows: slice, data: Any) -> dict[str, Tensor]:
-            beam = incoming.rows(rows)
-            beam = climb(self._domain, self._expert, data, beam, self._n_passes)
+            before = incoming.rows(rows)
+            beam = climb(self._domain, self._expert, data, before, self._n_passes)
+            if self.fusion == "mean":
+                beam = beam._replace(scores=before.scores)
             best = beam.best(1)
             return {
-                "guess": fuse(self._domain, beam),
+                "guess": fuse(self._domain, beam, self.fusion),
                 "hypotheses": best.points,
                 "scores": best.scores,
             }

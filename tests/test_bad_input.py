@@ -137,10 +137,11 @@ ODDITIES = {
 }
 
 
+@pytest.mark.parametrize("preset", ["default", "paper"])
 @pytest.mark.parametrize("name", ODDITIES)
-def test_odd_input_fits_without_warning_or_nan(quick, train, name):
+def test_odd_input_fits_without_warning_or_nan(quick, train, name, preset):
     images, contours = ODDITIES[name](train[0][:20], train[1][:20])
-    found = quick().fit(images, contours).predict([*images, np.zeros((30, 40))])
+    found = quick(preset).fit(images, contours).predict([*images, np.zeros((30, 40))])
     assert found.shape[1:] == contours.shape[1:]
     assert np.isfinite(found).all()
 

@@ -39,7 +39,7 @@ def test_no_tag_turns_checks_off(estimator):
     assert tags.regressor_tags is None or not tags.regressor_tags.poor_score
 
 
-@pytest.mark.parametrize("preset", ["default"])
+@pytest.mark.parametrize("preset", ["default", "paper"])
 def test_pipeline_fails_only_what_every_pipeline_fails(preset):
     unavoidable = {
         "check_estimators_overwrite_params",

@@ -18,6 +18,7 @@ ESTIMATORS = {
     "rigid": lambda quick: sms.DBNRigidDetector(**SHORT),
     "contour": lambda quick: sms.DBNContourRegressor(**SHORT),
     "pipeline": lambda quick: quick(),
+    "paper": lambda quick: quick("paper"),
 }
 
 

@@ -108,8 +108,8 @@ def domain(train):
 @given(seed=st.integers(0, 1000))
 def test_true_offsets_step_to_the_aim(domain, train, seed):
     truths = torch.tensor(train[1].reshape(60, 1, 66), dtype=torch.float32)
-    stages = domain.rigid_stages((8,), "relu")
-    for stage in [*stages, domain.contour_stage((2, 2), "relu")]:
+    stages = domain.rigid_stages((8,), "relu", steps=True)
+    for stage in [*stages, domain.contour_stage((2, 2), "relu", lines=False)]:
         aims = stage.aim(truths)
         off = stage.perturb(aims, truths.flip(0), Noise(seed, torch.float32))
         assert_close(stage.step(off, stage.offsets(off, aims)), aims, atol=0.01, rtol=0)
@@ -119,4 +119,4 @@ def test_fusion_weighs_what_agrees_and_ignores_the_rest(domain, train):
     best = torch.tensor(train[1][0].ravel())
     points = torch.stack([best + 40, best, best + 0.3])[None]
     beam = Beam(points, torch.tensor([[0.55, 0.6, 0.3]]).log(), torch.zeros(1, 3))
-    assert_close(fuse(domain, beam)[0], best + 0.1, atol=1e-3, rtol=0)
+    assert_close(fuse(domain, beam, "consensus")[0], best + 0.1, atol=1e-3, rtol=0)

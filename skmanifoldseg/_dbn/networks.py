@@ -11,7 +11,8 @@ from .noise import Noise
 from .rbm import ACTIVATIONS, GaussianRBM
 
 MAX_RBM_ROWS = 8192
-GAIN = 0.5  # the deviation of a pre-trained layer's output, as suits gradient descent
+# The deviation of a pre-trained layer's output that suits gradient descent.
+GAINS = {"relu": 0.5, "logistic": 3.0}
 DILATIONS = (1, 2, 4, 8)
 
 
@@ -60,7 +61,11 @@ class BeliefNetwork(nn.Module):
             mean = rows.mean(0)
             rbm = GaussianRBM(layer.weight.detach().clone(), self.activation)
             rbm.fit((rows - mean) / _deviation(rows - mean), n_steps, noise)
-            weight = rbm.weight * GAIN / _deviation((rows - mean) @ rbm.weight.T)
+            weight = (
+                rbm.weight
+                * GAINS[self.activation]
+                / _deviation((rows - mean) @ rbm.weight.T)
+            )
             layer.weight.copy_(weight)
             layer.bias.copy_(-weight @ mean)
             x = self.activate(layer(x))
@@ -70,6 +75,20 @@ def dense_network(sizes: Sequence[int], activation: str) -> BeliefNetwork:
     """Build a fully connected network; `sizes` includes its input and output."""
     *features, head = (Dense(*pair) for pair in pairwise(sizes))
     return BeliefNetwork(features, head, activation)
+
+
+class LineNetwork(BeliefNetwork):
+    """Reads each profile by itself; its output is laid out as `StripNetwork`'s."""
+
+    def __init__(self, n_samples: int, sizes: Sequence[int], activation: str) -> None:
+        features = [Dense(*pair) for pair in pairwise([n_samples, *sizes])]
+        super().__init__(features, Dense(sizes[-1], 2), activation)
+
+    def forward(self, x: Tensor) -> Tensor:
+        """Give the confidence and the offsets, which are zero along the contour."""
+        confidence, across = super().forward(x).unbind(-1)
+        parts = [confidence.mean(1, keepdim=True), across, torch.zeros_like(across)]
+        return torch.cat(parts, dim=1)
 
 
 class StripNetwork(BeliefNetwork):

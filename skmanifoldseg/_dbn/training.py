@@ -22,12 +22,15 @@ WARM_UP = 0.05
 class SearchLoss(nn.Module):
     """Cross-entropy on the confidence, and smooth L1 on offsets that can be known.
 
-    A target row is the confidence, the weight of the offsets, then the offsets.
+    A target row is the confidence, the weight of the offsets, then the offsets; for
+    a plain classifier it is the confidence alone.
     """
 
     def forward(self, output: Tensor, target: Tensor) -> Tensor:
         """Give the mean loss."""
         loss = F.binary_cross_entropy_with_logits(output[:, 0], target[:, 0])
+        if output.shape[1] == 1:
+            return loss
         misses = F.smooth_l1_loss(
             output[:, 1:], target[:, 2:], reduction="none", beta=0.1
         )

@@ -11,7 +11,7 @@ CONTRAST_FLOOR = 0.01
 
 
 def standardise(views: Tensor) -> Tensor:
-    """Give each view ``(rows, columns)`` of a batch zero mean and unit variance."""
+    """Give each view of a batch zero mean and unit variance."""
     return F.layer_norm(views, views.shape[1:], eps=CONTRAST_FLOOR**2)
 
 

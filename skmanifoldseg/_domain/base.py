@@ -62,11 +62,15 @@ class Domain(Protocol):
     def effort(self, n_samples: int) -> float:
         """Give the share of a full training that so many samples are worth."""
 
-    def rigid_stages(self, sizes: tuple[int, ...], activation: str) -> list[Stage]:
-        """Give the detector's stages, coarse to fine."""
+    def rigid_stages(
+        self, sizes: tuple[int, ...], activation: str, steps: bool
+    ) -> list[Stage]:
+        """Give the detector's stages, coarse to fine; classifiers unless `steps`."""
 
-    def contour_stage(self, sizes: tuple[int, ...], activation: str) -> Stage:
-        """Give the regressor's stage."""
+    def contour_stage(
+        self, sizes: tuple[int, ...], activation: str, lines: bool
+    ) -> Stage:
+        """Give the regressor's stage; with `lines`, one that reads each by itself."""
 
     def score(self, inputs: Array, y: Any, predicted: Array, weights: Any) -> float:
         """Give the quality of predictions, at most 1."""

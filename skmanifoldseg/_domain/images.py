@@ -20,6 +20,7 @@ from .windows import WindowStage
 
 # No stage samples an object of this radius, in pixels, more finely than its pixels.
 WORKING_RADIUS = 24
+MARGIN = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,18 +70,32 @@ class ImageDomain(Record, tag="images"):
     def effort(self, n_samples: int) -> float:
         return min(1.0, (n_samples / 150) ** 0.5)
 
-    def rigid_stages(self, sizes: tuple[int, ...], activation: str) -> list[Stage]:
+    def rigid_stages(
+        self, sizes: tuple[int, ...], activation: str, steps: bool
+    ) -> list[Stage]:
+        if not steps:
+            # The papers' scales 16, 8 and 4 of a window of 56 pixels.
+            return [
+                WindowStage(
+                    self.mean_shape, MARGIN, 0.25, side, sizes, activation, False
+                )
+                for side in (4, 7, 14)
+            ]
         # The first scale must reach from a start to wherever the object may be.
         margins = (0.4 + 1.2 * self.spread, 0.7, 0.45)
         reaches = (max(0.3, 0.6 * self.spread), 0.25, 0.1)
         return [
-            WindowStage(self.mean_shape, margin, reach, 16, sizes, activation)
+            WindowStage(self.mean_shape, margin, reach, 16, sizes, activation, True)
             for margin, reach in zip(margins, reaches, strict=True)
         ]
 
-    def contour_stage(self, sizes: tuple[int, ...], activation: str) -> Stage:
+    def contour_stage(
+        self, sizes: tuple[int, ...], activation: str, lines: bool
+    ) -> Stage:
         nodes = node_positions(self.mean_shape)
-        return ProfileStage(self.mean_shape, nodes, 0.6, 24, 0.1, sizes, activation)
+        return ProfileStage(
+            self.mean_shape, nodes, 0.6, 24, 0.1, sizes, activation, lines
+        )
 
     def score(self, inputs: Array, y: Any, predicted: Array, weights: Any) -> float:
         return dice_score(check_contours(y, inputs), predicted, sample_weight=weights)

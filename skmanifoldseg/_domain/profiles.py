@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._dbn.networks import BeliefNetwork, StripNetwork
+from .._dbn.networks import BeliefNetwork, LineNetwork, StripNetwork
 from .._dbn.noise import Noise
 from .._records import Record
 from .._typing import Array
@@ -47,6 +47,7 @@ class ProfileStage(Record, tag="profiles"):
     reach: float
     sizes: tuple[int, ...]
     activation: str
+    lines: bool  # whether each profile is read by itself
 
     @cached_property
     def _poser(self) -> Poser:
@@ -77,6 +78,8 @@ class ProfileStage(Record, tag="profiles"):
         return torch.stack([y, -x], -2) / length, tangents / length, radius
 
     def build_network(self) -> BeliefNetwork:
+        if self.lines:
+            return LineNetwork(self.n_samples, self.sizes, self.activation)
         span = self.span / self.reach
         return StripNetwork(
             len(self.nodes), self.n_samples, span, self.sizes, self.activation
@@ -90,6 +93,8 @@ class ProfileStage(Record, tag="profiles"):
         strips = torch.addcmul(nodes[..., None], (radius * normals)[..., None], steps)
         spacing = radius[..., 0, 0] * 2 * self.span / (self.n_samples - 1)
         views = view(data, strips.flatten(-2), spacing, len(self.nodes), noise)
+        if self.lines:
+            return standardise(views.flatten(0, 1)).view_as(views)
         return standardise(_dim(views, noise) if noise else views)[..., None]
 
     def aim(self, truths: Tensor) -> Tensor:

@@ -54,12 +54,16 @@ class TableDomain(Record, tag="tables"):
     def effort(self, n_samples: int) -> float:
         return float(np.clip(n_samples / 8000, 0.005, 1))
 
-    def rigid_stages(self, sizes: tuple[int, ...], activation: str) -> list[Stage]:
+    def rigid_stages(
+        self, sizes: tuple[int, ...], activation: str, steps: bool
+    ) -> list[Stage]:
         sizes = tuple(min(size, MAX_WIDTH) for size in sizes)
-        return [RowStage(self, reach, sizes, activation) for reach in (1.0, 0.5)]
+        return [RowStage(self, reach, sizes, activation, steps) for reach in (1.0, 0.5)]
 
-    def contour_stage(self, sizes: tuple[int, ...], activation: str) -> Stage:
-        return RowStage(self, 0.5, sizes[-1:], activation)
+    def contour_stage(
+        self, sizes: tuple[int, ...], activation: str, lines: bool
+    ) -> Stage:
+        return RowStage(self, 1.0, sizes[-1:], activation, True)
 
     def score(self, inputs: Array, y: Any, predicted: Array, weights: Any) -> float:
         y = np.asarray(y)
@@ -75,13 +79,14 @@ class RowStage(Record, tag="rows"):
     reach: float
     sizes: tuple[int, ...]
     activation: str
+    steps: bool
 
     def _unit(self, like: Tensor) -> Tensor:
         return like.new_tensor(self.reach * self.domain.scale)
 
     def build_network(self) -> BeliefNetwork:
         n_inputs, n_targets = len(self.domain.input_mean), len(self.domain.mean)
-        sizes = [n_inputs + n_targets, *self.sizes, 1 + n_targets]
+        sizes = [n_inputs + n_targets, *self.sizes, 1 + self.steps * n_targets]
         return dense_network(sizes, self.activation)
 
     def observe(self, data: Tensor, hypotheses: Tensor, noise: Noise | None) -> Tensor:

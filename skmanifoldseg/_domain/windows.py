@@ -28,6 +28,7 @@ class WindowStage(Record, tag="windows"):
     side: int
     sizes: tuple[int, ...]
     activation: str
+    steps: bool  # whether the network gives offsets, or only a confidence
 
     @cached_property
     def _poser(self) -> Poser:
@@ -50,13 +51,14 @@ class WindowStage(Record, tag="windows"):
     def _windows(self, hypotheses: Tensor) -> Tensor:
         """Give the windows' poses.
 
-        A window turns and scales with its hypothesis but does not stretch with it, so
-        closed lips do not squash the face round them.
+        A stepping window does not stretch with its hypothesis, so closed lips do not
+        squash the face round them. A classifier can judge a stretch only by seeing it.
         """
-        return self._poser.fit(hypotheses, stretch=False)
+        return self._poser.fit(hypotheses, stretch=not self.steps)
 
     def build_network(self) -> BeliefNetwork:
-        return dense_network([self.side**2, *self.sizes, 7], self.activation)
+        n_outputs = 7 if self.steps else 1
+        return dense_network([self.side**2, *self.sizes, n_outputs], self.activation)
 
     def observe(self, data: Pyramid, hypotheses: Tensor, noise: Noise | None) -> Tensor:
         poses = self._windows(hypotheses)

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from .._domain.base import Domain
 
+MAX_HANDED_ON = 64  # hypotheses of one input, from the detector to the regressor
 AGREEMENT = 0.25  # the distance from the best at which a hypothesis stops counting
 
 
@@ -45,8 +46,10 @@ class Beam(NamedTuple):
         return Beam(self.take(columns).points, scores, labels.expand_as(columns))
 
 
-def fuse(domain: Domain, beam: Beam) -> Tensor:
-    """Average, by confidence, the hypotheses that agree with the best."""
-    gaps = domain.distance(beam.points, beam.best(1).points)
-    weights = (beam.scores - (gaps / AGREEMENT) ** 4).softmax(1)
-    return (weights[..., None] * beam.points).sum(1)
+def fuse(domain: Domain, beam: Beam, fusion: str) -> Tensor:
+    """Average by confidence all hypotheses (17), or those that agree with the best."""
+    scores = beam.scores
+    if fusion == "consensus":
+        gaps = domain.distance(beam.points, beam.best(1).points)
+        scores = scores - (gaps / AGREEMENT) ** 4
+    return (scores.softmax(1)[..., None] * beam.points).sum(1)

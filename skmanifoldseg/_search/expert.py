@@ -1,10 +1,12 @@
-"""A trained network at its stage, and its steps."""
+"""A trained network or classifier at its stage."""
 
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 import torch
 import torch.nn.functional as F
+from sklearn.base import clone
 from torch import Tensor
 
 from .._dbn.networks import BeliefNetwork
@@ -26,6 +28,15 @@ class Expert(Record, tag="expert"):
         output = self.network(views).unflatten(0, points.shape[:2])
         return self.stage.step(points, output[..., 1:]), F.logsigmoid(output[..., 0])
 
+    def judge(self, data: Any, points: Tensor) -> Tensor:
+        """Give the log confidence of hypotheses, flat."""
+        return F.logsigmoid(self.network(self.stage.observe(data, points, None))[:, 0])
+
+    def move_to(self, device: str) -> None:
+        """Put the network on a device."""
+        if self.network.head.bias.device != torch.device(device):
+            self.network.to(device)
+
     def to_fields(self) -> dict[str, Any]:
         weights = {k: v.cpu().numpy() for k, v in self.network.state_dict().items()}
         return {"stage": self.stage, "weights": weights}
@@ -37,3 +48,35 @@ class Expert(Record, tag="expert"):
         network = saved["stage"].build_network()
         network.load_state_dict(weights, assign=True)
         return cls(saved["stage"], network)
+
+
+@dataclass(frozen=True, eq=False)
+class ShallowExpert(Record, tag="classifier"):
+    """Judges hypotheses at one scale with a scikit-learn classifier."""
+
+    stage: Stage
+    classifier: Any
+
+    @classmethod
+    def fit(
+        cls, stage: Stage, classifier: Any, views: Tensor, labels: Tensor, seed: int
+    ) -> Self:
+        """Fit a copy of the classifier, seeded wherever it is not."""
+        unseeded = {
+            name: seed
+            for name, value in classifier.get_params().items()
+            if name.endswith("random_state") and value is None
+        }
+        copy = clone(classifier).set_params(**unseeded)
+        return cls(stage, copy.fit(views.cpu().numpy(), labels.int().cpu().numpy()))
+
+    def judge(self, data: Any, points: Tensor) -> Tensor:
+        """Give the log confidence of hypotheses, flat."""
+        views = self.stage.observe(data, points, None).cpu().numpy()
+        if hasattr(self.classifier, "predict_proba"):
+            chance = self.classifier.predict_proba(views)[:, -1]
+            return points.new_tensor(np.log(chance.clip(min=1e-9)))
+        return F.logsigmoid(points.new_tensor(self.classifier.decision_function(views)))
+
+    def move_to(self, device: str) -> None:
+        """Leave the classifier where its own library keeps it."""

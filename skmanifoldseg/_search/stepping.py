@@ -7,12 +7,12 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from .._atlas.charts import Charts
 from .._domain.base import Domain, Stage
 from .._records import Record
 from .beam import Beam
 from .expert import Expert
 from .samples import Sampler
+from .space import Places, Space
 from .training import Trainer, TrainingSet
 
 TRAINING_STARTS, TRAINING_WIDTH = 64, 16
@@ -24,9 +24,9 @@ def climb(
     data: Any,
     beam: Beam,
     n_passes: int,
-    charts: Charts | None = None,
+    space: Space | None = None,
 ) -> Beam:
-    """Step a beam at one scale, on the manifold if `charts` are given.
+    """Step a beam at one scale, within `space` if it is given.
 
     Confidences multiply from scale to scale: each network sees other evidence.
     """
@@ -35,8 +35,8 @@ def climb(
         patches = patches[:1]  # inputs that share their starts look each chart up once
     for _ in range(n_passes):
         points, scores = expert.advance(data, points)
-        if charts is not None:
-            points = domain.restore(charts.project(patches, points, torch), points)
+        if space is not None:
+            points = domain.restore(space.project(patches, points, torch), points)
     return Beam(points, beam.scores + scores, beam.patches)
 
 
@@ -54,8 +54,7 @@ class SteppingSearch(Record, tag="stepping"):
         stages: list[Stage],
         training: TrainingSet,
         trainer: Trainer,
-        charts: Charts,
-        starts: Beam,
+        starts: Places,
         n_passes: int,
         beam_width: int,
     ) -> Self:
@@ -63,14 +62,14 @@ class SteppingSearch(Record, tag="stepping"):
 
         def hand_on(expert: Expert, beam: Beam, rows: Tensor, data: Any) -> Beam:
             block = climb(
-                training.domain, expert, data, beam.rows(rows), n_passes, charts
+                training.domain, expert, data, beam.rows(rows), n_passes, starts.space
             )
             return block.best(TRAINING_WIDTH)
 
-        n, n_starts = starts.scores.shape
-        beam = starts
+        n, n_starts = len(training.inputs), len(starts.patches)
+        beam = starts.beam(n)
         if n_starts > TRAINING_STARTS:
-            beam = starts.take(training.noise.index(n_starts, n, TRAINING_STARTS))
+            beam = beam.take(training.noise.index(n_starts, n, TRAINING_STARTS))
         experts: list[Expert] = []
         for i, stage in enumerate(stages):
             if experts:
@@ -82,15 +81,19 @@ class SteppingSearch(Record, tag="stepping"):
             experts.append(trainer.train(stage, sampler.batches, title)[0])
         return cls(experts, n_passes, beam_width)
 
+    def breadth(self, starts: Places) -> int:
+        """Give the most hypotheses of one input that are judged at once."""
+        return len(starts.patches)
+
     def run(
-        self, domain: Domain, data: Any, charts: Charts, beam: Beam
+        self, domain: Domain, data: Any, starts: Places, n: int
     ) -> tuple[Beam, Beam]:
         """Give the surviving hypotheses, and each patch's best."""
-        n_patches, width = len(charts.means), self.beam_width
+        beam, width, n_patches = starts.beam(n), self.beam_width, len(starts.space.low)
         *coarse, finest = self.experts
         history = []
         for expert in coarse:
-            beam = climb(domain, expert, data, beam, self.n_passes, charts)
+            beam = climb(domain, expert, data, beam, self.n_passes, starts.space)
             history.append(beam.best_of_patches(n_patches))
             beam, width = beam.best(width), max(1, width // 2)
         # The last scale is free of the manifold, which only approximates any one pose.
@@ -101,4 +104,6 @@ class SteppingSearch(Record, tag="stepping"):
         points = history[0].points
         for best in history[1:]:
             points = best.points.where(best.scores.isfinite()[..., None], points)
-        return beam, Beam(points, finest.advance(data, points)[1], history[0].patches)
+        return beam, Beam(
+            points, finest.judge(data, points).view(n, -1), history[0].patches
+        )
