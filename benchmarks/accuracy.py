@@ -6,10 +6,9 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from time import perf_counter
-from timeit import repeat
 
 import numpy as np
-from common import Split, data_parser
+from common import data_parser, ms_per_frame, print_table, read_splits
 
 import skmanifoldseg as sms
 
@@ -29,27 +28,29 @@ COLUMNS = [
 
 def measure(folder: Path, seed: int) -> list[str]:
     """Give one row of the table."""
-    train, test = Split.read(folder, "train"), Split.read(folder, "test")
+    train, test = read_splits(folder)
     model = sms.make_segmenter(random_state=seed)
     start = perf_counter()
     model.fit(train.images, train.contours)
     fit_time = perf_counter() - start
 
     result = sms.segment(model, test.images)
-    dice = test.mask_dice(result.contours)
-    batch = repeat(lambda: model.predict(test.images), number=1, repeat=5)
-    single = repeat(lambda: model.predict(test.images[:1]), number=1, repeat=21)
+    dice = test.dice(result.contours)
+    batch, single = (
+        ms_per_frame(model, test.images),
+        ms_per_frame(model, test.images[:1], 21),
+    )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return [
         folder.name,
         str(seed),
         f"{dice.mean():.3f}",
-        f"{test.mask_dice(result.rigid_contours).mean():.3f}",
+        f"{test.dice(result.rigid_contours).mean():.3f}",
         f"{np.count_nonzero(dice < 0.7)}/{len(dice)}",
         f"{fit_time:.0f}",
         f"{peak / (1e9 if sys.platform == 'darwin' else 1e9 / 1024):.2f}",
-        f"{1e3 * np.median(batch) / len(dice):.2f}",
-        f"{1e3 * np.median(single):.1f}",
+        f"{batch:.2f}",
+        f"{single:.1f}",
         f"{len(pickle.dumps(model)) / 1e6:.1f}",
     ]
 
@@ -64,13 +65,10 @@ def main() -> None:
     if not names:
         parser.error(f"no subfolder of {args.data} has an index.csv")
 
-    print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
+    jobs = [(args.data / name, seed) for name in names for seed in args.seeds]
     # A new process for each fit, so that each has its own peak memory.
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        for name in names:
-            for seed in args.seeds:
-                row = pool.submit(measure, args.data / name, seed).result()
-                print("|", " | ".join(row), "|", flush=True)
+        print_table(COLUMNS, (pool.submit(measure, *job).result() for job in jobs))
 
 
 if __name__ == "__main__":

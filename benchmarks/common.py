@@ -1,9 +1,11 @@
-"""Reading the benchmark sets, and scoring against their masks."""
+"""Reading the benchmark sets, scoring against their masks, and printing tables."""
 
 import argparse
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from timeit import repeat
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,31 +17,58 @@ from skmanifoldseg.geometry import to_polygons
 
 @dataclass(frozen=True)
 class Split:
-    """Annotated images of a set."""
+    """The annotated images of a set's train or test subjects."""
 
     images: list[np.ndarray]
+    masks: list[np.ndarray]
     contours: np.ndarray
     index: pd.DataFrame
-    folder: Path
 
     @classmethod
     def read(cls, folder: Path, split: str) -> Self:
-        """Read ``index.csv``, ``contours.csv`` and ``images/`` for one split."""
+        """Read ``index.csv``, ``contours.csv``, ``images/`` and ``masks/``."""
         index = pd.read_csv(folder / "index.csv", dtype={"id": str, "subject": str})
+        if (index.groupby("subject")["split"].nunique() > 1).any():
+            raise ValueError(f"{folder} has a subject in more than one split.")
         index = index[index["split"] == split]
         table = pd.read_csv(folder / "contours.csv", dtype={"id": str}, index_col="id")
         contours = table.loc[index["id"]].to_numpy().reshape(len(index), -1, 2)
-        images = [np.array(Image.open(folder / f"images/{i}.png")) for i in index["id"]]
-        return cls(images, contours, index, folder)
+        images, masks = (
+            [np.array(Image.open(folder / kind / f"{i}.png")) for i in index["id"]]
+            for kind in ("images", "masks")
+        )
+        return cls(images, [mask > 0 for mask in masks], contours, index)
 
-    def mask_dice(self, predicted: np.ndarray) -> np.ndarray:
-        """Give the Dice of each predicted contour's pixels against its mask."""
-        scores = []
-        for name, region in zip(self.index["id"], to_polygons(predicted), strict=True):
-            mask = np.array(Image.open(self.folder / f"masks/{name}.png")) > 0
-            inside = shapely.contains_xy(region, *np.indices(mask.shape)[::-1])
-            scores.append(2 * (inside & mask).sum() / (inside.sum() + mask.sum()))
-        return np.array(scores)
+    def mask_dice(self, masks: Iterable[np.ndarray]) -> np.ndarray:
+        """Give the Dice of each predicted mask."""
+        pairs = zip(self.masks, masks, strict=True)
+        return np.array([2 * (a & b).sum() / (a.sum() + b.sum()) for a, b in pairs])
+
+    def dice(self, contours: np.ndarray) -> np.ndarray:
+        """Give the Dice of the pixels within each predicted contour."""
+        return self.mask_dice(
+            shapely.contains_xy(region, *np.indices(mask.shape)[::-1])
+            for region, mask in zip(to_polygons(contours), self.masks, strict=True)
+        )
+
+
+def read_splits(folder: Path) -> tuple[Split, Split]:
+    """Give the train and the test split."""
+    return Split.read(folder, "train"), Split.read(folder, "test")
+
+
+def ms_per_frame(model: Any, images: list[np.ndarray], repeats: int = 5) -> float:
+    """Give the median time of ``predict`` on one batch."""
+    times = repeat(lambda: model.predict(images), number=1, repeat=repeats)
+    return 1e3 * float(np.median(times)) / len(images)
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Print rows as they come, as Markdown."""
+    print("\n|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
+    for row in rows:
+        cells = (f"{v:.3f}" if isinstance(v, float) else str(v) for v in row)
+        print("|", " | ".join(cells), "|", flush=True)
 
 
 def data_parser(description: str | None) -> argparse.ArgumentParser:

@@ -25,3 +25,11 @@ def test_shapes_alone_do_not_import_torch(tmp_path):
         "print('torch' in sys.modules)"
     )
     assert run("-c", script, cwd=tmp_path).stdout.strip() == "False"
+
+
+def test_user_guide_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (ROOT / "docs/user_guide.md").read_text(encoding="utf-8")
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["model"].predict(names["new_images"]).shape == (6, 33, 2)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from common import Split
+from common import Split, read_splits
 
 import skmanifoldseg as sms
 
@@ -30,8 +30,8 @@ def test_annotations_are_accepted_until_their_starts_are_shuffled(name):
 
 @pytest.mark.parametrize(("name", "floor"), [("echo-4ch", 0.9), ("lips-london", 0.87)])
 def test_a_short_fit_finds_the_object(name, floor):
-    train, test = (Split.read(Path(DATA, name), split) for split in ("train", "test"))
+    train, test = read_splits(Path(DATA, name))
     model = sms.make_segmenter(random_state=0)
     model.set_params(rigid__n_steps=400, contour__n_steps=400)
     model.fit(train.images, train.contours)
-    assert test.mask_dice(model.predict(test.images)).mean() > floor
+    assert test.dice(model.predict(test.images)).mean() > floor

@@ -26,8 +26,8 @@ def find_patches(
 ) -> list[Array]:
     """Cover the points with patches: arrays of indices, each with its seed first."""
     n, k = neighbors.shape
-    # A point further off than most neighbourhoods reach is no neighbour.
-    too_far = distances > 2 * np.median(distances[:, -1])
+    # Patches grow only over short links, since a long one may jump to another fold.
+    too_far = distances > np.median(distances[:, -1])
     links = np.where(too_far, np.arange(n)[:, None], neighbors)
     # A patch must earn its place, or noise in the tangents gives hundreds.
     min_gain = max(k // 2, n // 100, tangents.shape[1] + 1)

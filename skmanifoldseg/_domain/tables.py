@@ -99,7 +99,8 @@ class RowStage(Record, tag="rows"):
         return truths
 
     def perturb(self, targets: Tensor, others: Tensor, noise: Noise) -> Tensor:
-        return targets + self._unit(targets) * noise.normal(*targets.shape)
+        strength = noise.uniform(*targets.shape[:-1], 1, high=3)
+        return targets + strength * self._unit(targets) * noise.normal(*targets.shape)
 
     def offsets(self, hypotheses: Tensor, aims: Tensor) -> Tensor:
         return (aims - hypotheses) / self._unit(aims)
