@@ -61,6 +61,7 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
     _full_steps: ClassVar[int]  # what n_steps="auto" gives a large training set
 
     hidden_layer_sizes: Sequence[int]
+    fusion: str
     n_passes: int | str
     n_steps: int | str
     pretrain: bool
@@ -127,8 +128,9 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         if X.frame.size is None:
             self._domain = TableDomain.fit(X.inputs, targets)
         else:
-            self._domain = ImageDomain.fit(X.frame.size, targets)
+            self._domain = ImageDomain.fit(X.frame, targets)
 
+        self._fusion = self.fusion
         effort = self._domain.effort(len(X))
         auto = self.n_steps == "auto"
         self.n_steps_ = round(self._full_steps * effort) if auto else int(self.n_steps)

@@ -6,41 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from ._atlas.atlas import Atlas
-from ._records import Record
+from ._frame import Frame
 from ._typing import Array
-
-
-def image_sizes(images: Array) -> Array:
-    """Give the ``(width, height)`` of each image."""
-    return np.array([image.shape[1::-1] for image in images]).reshape(-1, 2)
-
-
-@dataclass(frozen=True, eq=False)
-class Frame(Record, tag="frame"):
-    """The coordinates that all targets share, whatever the size of their images.
-
-    Each axis of an image is stretched to `size`, the median training width and
-    height. Tables have no size, and their targets stay as they are.
-    """
-
-    size: Array | None
-    layout: tuple[int, ...]  # the shape of one target as `fit` got it
-
-    def enter(self, inputs: Array, targets: Array) -> Array:
-        """Map targets ``(n, ...)`` from their images' pixels to the frame, flat."""
-        return self._stretch(inputs, targets, 1).reshape(len(targets), -1)
-
-    def leave(self, inputs: Array, targets: Array) -> Array:
-        """Map targets ``(n, ..., D)`` back to pixels, in the layout of `fit`."""
-        shape = targets.shape[:-1] + self.layout
-        return self._stretch(inputs, targets, -1).reshape(shape)
-
-    def _stretch(self, inputs: Array, targets: Array, power: int) -> Array:
-        if self.size is None:
-            return targets.astype(np.float64)
-        factors = (self.size / image_sizes(inputs))[:, None] ** power
-        # Images line up at their edges, half a pixel before the first centre.
-        return (targets.reshape(len(inputs), -1, 2) + 0.5) * factors - 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -236,7 +236,7 @@ class DBNRigidDetector(NetworkStep):
         def search(rows: slice, data: Any) -> dict[str, Tensor]:
             n = rows.stop - rows.start
             beam, proposals = self._searcher.run(self._domain, data, starts, n)
-            guess = fuse(self._domain, beam, self.fusion)
+            guess = fuse(self._domain, beam, self._fusion)
             beam = beam.best(MAX_HANDED_ON)
             return {
                 "guess": guess,

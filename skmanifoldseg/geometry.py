@@ -14,7 +14,7 @@ from ._typing import Array
 __all__ = [
     "as_contours",
     "mean_shape",
-    "resample",
+    "points_along",
     "rms_radius",
     "signed_area",
     "to_polygons",
@@ -103,25 +103,25 @@ def rms_radius(contours: Array) -> Array:
     return np.sqrt(contours.var(axis=-2).sum(axis=-1))
 
 
-def resample(contour: Array, n_points: int) -> Array:
-    """Space points evenly along a closed contour, from its first point.
+def points_along(contour: Array, shares: Array) -> Array:
+    """Give the points at shares of the way round a closed contour.
 
     Parameters
     ----------
     contour : ndarray of shape (S, 2)
         The points.
-    n_points : int
-        The number of new points.
+    shares : ndarray of shape (...)
+        Shares of its length, from its first point. They wrap round at 1.
 
     Returns
     -------
-    ndarray of shape (n_points, 2)
+    ndarray of shape (..., 2)
         The new points.
     """
     closed = np.vstack([contour, contour[:1]])
     along = np.r_[0, np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum()]
-    wanted = np.linspace(0, along[-1], n_points, endpoint=False)
-    return np.column_stack([np.interp(wanted, along, axis) for axis in closed.T])
+    wanted = shares % 1 * along[-1]
+    return np.stack([np.interp(wanted, along, axis) for axis in closed.T], axis=-1)
 
 
 def _unit_shapes(contours: Array) -> Array:

@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._atlas.atlas import fit_atlas
 from ._base import Interval, Step, StrOptions
-from ._state import Frame, SearchState
+from ._frame import Frame
+from ._state import SearchState
 from ._typing import Array
 from ._validation.images import holds_contours, holds_images, row_shape
 from ._validation.inputs import (

@@ -7,6 +7,7 @@ is judged by all its lobes and its whole length.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from sklearn.metrics import make_scorer
 from sklearn.utils import check_array
 
 from ._typing import Array
-from .geometry import as_contours, resample, to_polygons
+from .geometry import as_contours, points_along, to_polygons
 
 __all__ = [
     "average_distance",
@@ -33,7 +34,8 @@ __all__ = [
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_N_SAMPLES = 256  # along each curve; each one's distance to the other curve is exact
+# Even samples of a curve; each one's distance to the other curve is exact.
+_SHARES = np.arange(256) / 256
 
 _PARAMETERS = """
 
@@ -108,30 +110,44 @@ def _dice(y_true: Any, y_pred: Any, spacing: Any) -> Array:
     return (2 * shared / np.where(total > 0, total, 1)).clip(max=1)
 
 
-def _gaps(source: Array, target: Array) -> tuple[Array, float]:
-    """Give the distances to `target` from even samples of `source`, and their peak."""
-    points = np.vstack([resample(source, _N_SAMPLES), source])
+def _gaps(source: Array, target: Array, shares: Array = _SHARES) -> Array:
+    """Give the distances to `target` from points along `source`."""
     curve = shapely.LineString(np.vstack([target, target[:1]]))
-    gaps = shapely.distance(shapely.points(points), curve)
-    return gaps[:_N_SAMPLES], gaps.max()
+    return shapely.distance(shapely.points(points_along(source, shares)), curve)
+
+
+def _mean_gap(source: Array, target: Array, power: int = 1) -> float:
+    return float(np.mean(_gaps(source, target) ** power))
+
+
+def _greatest_gap(source: Array, target: Array) -> float:
+    """Close in on the highest peaks, which lie between the samples."""
+    gaps, step = _gaps(source, target), _SHARES[1]
+    is_peak = (gaps >= np.roll(gaps, 1)) & (gaps >= np.roll(gaps, -1))
+    peaks = _SHARES[np.argsort(gaps * is_peak)[-4:]]
+    for _ in range(8):
+        shares = peaks[:, None] + step * np.linspace(-1, 1, 9)
+        gaps, step = _gaps(source, target, shares), step / 4
+        peaks = shares[np.arange(len(peaks)), gaps.argmax(axis=1)]
+    return float(gaps.max())
 
 
 def _distance(
     y_true: Any,
     y_pred: Any,
     spacing: Any,
-    one_way: Callable[[Array, float], Any],
+    one_way: Callable[[Array, Array], Any],
     both_ways: Callable[[list[float]], Any] | None,
 ) -> Array:
-    """Reduce each pair's gaps from the prediction and, with `both_ways`, to it."""
+    """Measure each pair from the prediction and, with `both_ways`, to it."""
     values = []
     for true, predicted in zip(*_check_pair(y_true, y_pred, spacing), strict=True):
         if not np.isfinite(predicted).all():
             values.append(np.inf)
             continue
-        value = one_way(*_gaps(predicted, true))
+        value = one_way(predicted, true)
         if both_ways is not None:
-            value = both_ways([value, one_way(*_gaps(true, predicted))])
+            value = both_ways([value, one_way(true, predicted)])
         values.append(value)
     return np.array(values)
 
@@ -201,8 +217,10 @@ def hausdorff_distance(
     if not 0 <= percentile <= 100:
         raise ValueError(f"percentile must be from 0 to 100, not {percentile}.")
 
-    def one_way(gaps: Array, greatest: float) -> Any:
-        return greatest if percentile == 100 else np.percentile(gaps, percentile)
+    def one_way(source: Array, target: Array) -> Any:
+        if percentile == 100:
+            return _greatest_gap(source, target)
+        return np.percentile(_gaps(source, target), percentile)
 
     values = _distance(y_true, y_pred, spacing, one_way, max)
     return _summarise(values, sample_weight, average)
@@ -218,7 +236,7 @@ def average_distance(
     average: bool = True,
 ) -> Any:
     """Compute the mean distance, along the predicted curve, to the true one."""
-    values = _distance(y_true, y_pred, spacing, lambda gaps, _: gaps.mean(), None)
+    values = _distance(y_true, y_pred, spacing, _mean_gap, None)
     return _summarise(values, sample_weight, average)
 
 
@@ -232,7 +250,7 @@ def mean_absolute_distance(
     average: bool = True,
 ) -> Any:
     """Compute the mean of `average_distance` in both directions (MAD)."""
-    values = _distance(y_true, y_pred, spacing, lambda gaps, _: gaps.mean(), np.mean)
+    values = _distance(y_true, y_pred, spacing, _mean_gap, np.mean)
     return _summarise(values, sample_weight, average)
 
 
@@ -246,7 +264,7 @@ def mean_sum_squared_distance(
     average: bool = True,
 ) -> Any:
     """Compute the mean squared distance between the curves, both ways (MSSD)."""
-    values = _distance(y_true, y_pred, spacing, lambda g, _: np.mean(g**2), np.mean)
+    values = _distance(y_true, y_pred, spacing, partial(_mean_gap, power=2), np.mean)
     return _summarise(values, sample_weight, average)
 
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from sklearn.utils.validation import check_is_fitted
 from skorch import NeuralNet
 from torch import Tensor
 
@@ -43,8 +44,8 @@ class DBNContourRegressor(NetworkStep):
         ``"lines"`` is the paper's regressor, which sees one profile at a time and
         moves points only along their normals.
     fusion : {"consensus", "mean"}, default="consensus"
-        ``"mean"`` is the paper's: each of the detector's hypotheses is refined, and
-        all are averaged by the detector's confidence.
+        ``"mean"`` is the paper's: the detector's best 64 hypotheses are refined, and
+        averaged by the detector's confidence.
     activation : {"relu", "logistic"}, default="relu"
         The hidden units.
     n_passes : int or "auto", default="auto"
@@ -177,6 +178,7 @@ class DBNContourRegressor(NetworkStep):
     @cached_property
     def net_(self) -> NeuralNet:
         """The skorch net; a loaded model rebuilds it when it is first asked for."""
+        check_is_fitted(self)
         net = make_net(
             self._expert.network,
             self.n_steps_,
@@ -189,18 +191,18 @@ class DBNContourRegressor(NetworkStep):
 
     def _search(self, state: SearchState) -> SearchState:
         incoming = self._incoming(state)
-        if state.guess is not None and self.fusion == "consensus":
+        if state.guess is not None and self._fusion == "consensus":
             fused = self._tensor(state.guess)[:, None]
             incoming = incoming.best(1)._replace(points=fused)
 
         def search(rows: slice, data: Any) -> dict[str, Tensor]:
             before = incoming.rows(rows)
             beam = climb(self._domain, self._expert, data, before, self._n_passes)
-            if self.fusion == "mean":
+            if self._fusion == "mean":
                 beam = beam._replace(scores=before.scores)
             best = beam.best(1)
             return {
-                "guess": fuse(self._domain, beam, self.fusion),
+                "guess": fuse(self._domain, beam, self._fusion),
                 "hypotheses": best.points,
                 "scores": best.scores,
             }

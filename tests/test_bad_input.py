@@ -43,6 +43,12 @@ FAULTS = {
     "Contour 5 has collinear": lambda X, y: (X, with_row(y, 5, lambda c: c[:, [0, 0]])),
     "Contour 6 lies mostly outside": lambda X, y: (X, with_row(y, 6, lambda c: c + 90)),
     r"Contour 0 .* within 0\.\.1": lambda X, y: (X, y / 96),
+    r"-1\.\.1": lambda X, y: (X, y / 48 - 1),
+    "Contour 0 .like 7 more. is numbered": lambda X, y: (
+        X,
+        np.r_[np.roll(y[:8], 16, 1), y[8:]],
+    ),
+    "seems to hold flattened": lambda X, y: (X.reshape(60, -1), y / 96),
     "Contour 8 runs the other way": lambda X, y: (X, with_row(y, 8, np.flipud)),
     "do not correspond": lambda X, y: (X, rolled(y)),
     "numbered unlike": lambda X, y: (X, rolled(circles(60))),
@@ -153,3 +159,24 @@ def test_objects_at_any_angle_correspond(train, seed, n):
     points *= np.exp(1j * np.random.default_rng(seed).uniform(0, 7, (n, 1)))
     turned = 48 + np.stack([points.real, points.imag], axis=-1)
     assert sms.PatchManifold().fit(images, turned).n_patches_ >= 1
+
+
+def test_a_lone_stray_is_named_in_a_warning(train):
+    with pytest.warns(UserWarning, match="Contour 9 is numbered unlike"):
+        sms.PatchManifold().fit(
+            train[0], with_row(train[1], 9, lambda c: np.roll(c, 9, 0))
+        )
+
+
+def test_tilted_ellipses_sampled_on_fixed_rays_correspond(train):
+    angles = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+    tilted = angles - np.random.default_rng(0).uniform(-1.5, 1.5, (60, 1))
+    radii = 10 / np.hypot(np.cos(tilted) / 2, np.sin(tilted))
+    contours = 48 + radii[..., None] * np.c_[np.cos(angles), np.sin(angles)]
+    assert sms.PatchManifold().fit(train[0], contours).fit_on_ == "y"
+
+
+def test_a_wide_table_is_not_taken_for_images():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(50, 300)), rng.uniform(2, 9, (50, 6))
+    assert sms.DBNRigidDetector().fit(X, y).predict(X).shape == y.shape

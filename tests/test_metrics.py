@@ -46,14 +46,16 @@ def test_distances_of_nested_squares():
     assert mad == pytest.approx((1 + inwards) / 2, abs=1e-3)
     mssd = metrics.mean_sum_squared_distance(inner, outer)
     assert mssd == pytest.approx((1 + (10 + 8 / 3) / 12) / 2, abs=1e-3)
-    assert metrics.hausdorff_distance(inner, outer) == pytest.approx(np.sqrt(2))
+    assert metrics.hausdorff_distance(inner, outer) == pytest.approx(
+        np.sqrt(2), abs=1e-4
+    )
     most = metrics.hausdorff_distance(inner, outer, percentile=95)
     assert most == pytest.approx(np.hypot(1, 0.7), abs=0.05)
 
 
 def test_hausdorff_peak_in_the_middle_of_an_edge():
     notched = [[0, 0], [0, 10], [10, 10], [10, 0], [9, 0], [9, 9], [1, 9], [1, 0]]
-    assert metrics.hausdorff_distance([SQUARE], [notched]) == pytest.approx(4, abs=0.08)
+    assert metrics.hausdorff_distance([SQUARE], [notched]) == pytest.approx(4, abs=1e-4)
 
 
 def test_spacing_and_weights():
@@ -62,8 +64,10 @@ def test_spacing_and_weights():
     def hausdorff(**options):
         return metrics.hausdorff_distance(true, predicted, **options)
 
-    assert_allclose(hausdorff(spacing=(0.5, 2), average=False), [1, 4])
-    assert_allclose(hausdorff(spacing=[(1, 1), (1, 3)], average=False), [2, 6])
+    assert_allclose(hausdorff(spacing=(0.5, 2), average=False), [1, 4], atol=1e-4)
+    assert_allclose(
+        hausdorff(spacing=[(1, 1), (1, 3)], average=False), [2, 6], atol=1e-4
+    )
     assert hausdorff(spacing=(0.5, 2), sample_weight=[2, 1]) == pytest.approx(2)
     assert hausdorff(spacing=3) == pytest.approx(6)
 

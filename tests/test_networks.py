@@ -15,6 +15,7 @@ from skmanifoldseg._dbn.noise import Noise
 from skmanifoldseg._dbn.rbm import GaussianRBM
 from skmanifoldseg._domain.images import ImageDomain
 from skmanifoldseg._domain.pyramid import Pyramid
+from skmanifoldseg._frame import Frame
 from skmanifoldseg._search.beam import Beam, fuse
 
 
@@ -81,12 +82,12 @@ def test_convolution_is_its_rbm_on_patches_and_closes_the_ring():
     zoom=st.sampled_from([1, 0.5, 0.7]),
 )
 def test_samples_of_a_ramp_are_exact_to_sub_pixel(seed, height, width, spacing, zoom):
-    y, x = np.mgrid[:height, :width]
+    y, x = np.mgrid[:height, :width].astype(np.uint8)
     size = (round(zoom * width), round(zoom * height))
-    pyramid = Pyramid([x, y], np.array([width, height]), size)
+    pyramid = Pyramid([x, y], np.zeros((2, 2), int), np.array([width, height]), size)
     points = Noise(seed, torch.float32).uniform(1, 1, 2, 50, low=20, high=80)
     values = pyramid.sample(points.repeat(2, 1, 1, 1), torch.full((2, 1), spacing))
-    read = values[:, 0] * torch.tensor([[width - 1], [height - 1]])
+    read = (values * pyramid.span + pyramid.black)[:, 0]
     assert_close(read, points[0, 0], atol=0.001 if zoom == 1 else 0.1, rtol=0)
 
 
@@ -94,7 +95,7 @@ def test_samples_of_a_ramp_are_exact_to_sub_pixel(seed, height, width, spacing, 
 def test_the_border_continues_at_every_level(spacing):
     image = np.zeros((64, 64))
     image[:, 32:] = 1
-    pyramid = Pyramid([image], np.array([64, 64]), (64, 64))
+    pyramid = Pyramid([image], np.zeros((1, 2), int), np.array([64, 64]), (64, 64))
     points = torch.tensor([[[[-500.0, 500, 500], [10, -500, 500]]]])
     values = pyramid.sample(points, torch.full((1, 1), spacing))
     assert_close(values[0, 0], torch.tensor([0.0, 1, 1]), atol=1e-4, rtol=0)
@@ -102,7 +103,7 @@ def test_the_border_continues_at_every_level(spacing):
 
 @pytest.fixture(scope="module")
 def domain(train):
-    return ImageDomain.fit(np.array([96, 96]), train[1])
+    return ImageDomain.fit(Frame(np.array([96, 96]), (33, 2)), train[1])
 
 
 @given(seed=st.integers(0, 1000))

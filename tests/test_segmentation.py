@@ -50,6 +50,30 @@ def test_contours_are_in_each_images_own_pixels(model, held_out):
     assert_allclose(shift.mean(axis=(0, 1)), 0, atol=0.12)
 
 
+@pytest.mark.parametrize("value", [-32768, 32767])
+def test_an_outlying_pixel_does_no_harm(model, held_out, value):
+    images = held_out[0].astype(np.int16)
+    images[:, 0, 0] = value
+    assert model.score(images, held_out[1]) > model.score(*held_out) - 0.01
+
+
+def test_cropped_images_are_padded_and_squashed_ones_stretched(train, held_out):
+    def lengthen(images):
+        sides = [((0, 0), (0, 70)), ((0, 70), (0, 0))]
+        return [np.pad(image, sides[i % 2]) for i, image in enumerate(images)]
+
+    model = sms.make_segmenter(random_state=0)
+    model.set_params(rigid__n_steps=250, contour__n_steps=300)
+    model.fit(lengthen(train[0]), train[1])
+    assert model["manifold"]._frame.padded
+    assert model.score(lengthen(held_out[0]), held_out[1]) > 0.88
+
+    factors = 1 + np.arange(60) % 2
+    tall = [image.repeat(k, axis=0) for image, k in zip(train[0], factors, strict=True)]
+    contours = train[1] * np.c_[np.ones(60), factors][:, None]
+    assert not sms.PatchManifold().fit(tall, contours)._frame.padded
+
+
 def test_segment(model, held_out):
     images = held_out[0]
     result = sms.segment(model, images)

@@ -16,9 +16,9 @@ def standardise(views: Tensor) -> Tensor:
 
 
 def vary(views: Tensor, noise: Noise) -> Tensor:
-    """Give views of values in 0..1 a random tone curve and noise."""
+    """Give views of values of about 0..1 a random tone curve and noise."""
     n = len(views)
-    lifted = views.clamp(min=0) + 0.01
+    lifted = views + (0.01 - views.amin((1, 2), keepdim=True).clamp(max=0))
     toned = lifted.log().mul_((0.25 * noise.normal(n, 1, 1)).exp()).exp_()
     # Keep the brightness, or a steep curve would push dark views under the floor.
     toned *= lifted.mean((1, 2), keepdim=True) / toned.mean((1, 2), keepdim=True)

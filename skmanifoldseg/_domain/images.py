@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .._frame import Frame
 from .._records import Record
 from .._typing import Array
 from .._validation.contours import check_contours
@@ -27,7 +28,7 @@ MARGIN = 0.45
 class ImageDomain(Record, tag="images"):
     """Contours in images. Lengths are in units of the contour's RMS radius."""
 
-    frame_size: Array
+    frame: Frame
     size: tuple[int, int]  # the width and height that images are resized to
     mean_shape: Array
     spread: float  # of the training contours' positions
@@ -36,21 +37,28 @@ class ImageDomain(Record, tag="images"):
     pace: ClassVar[float] = 1.0
 
     @classmethod
-    def fit(cls, frame_size: Array, targets: Array) -> Self:
+    def fit(cls, frame: Frame, targets: Array) -> Self:
         """Measure the training contours."""
         contours = as_contours(targets)
         radius = np.median(rms_radius(contours))
         spread = rms_radius(contours.mean(axis=1)) / radius
-        size = (frame_size * min(1, WORKING_RADIUS / radius)).round().clip(min=8)
+        size = (
+            (np.asarray(frame.size) * min(1, WORKING_RADIUS / radius))
+            .round()
+            .clip(min=8)
+        )
         return cls(
-            frame_size,
+            frame,
             (int(size[0]), int(size[1])),
             mean_shape(contours),
             float(spread),
         )
 
     def load(self, inputs: Array, device: str) -> Pyramid:
-        return Pyramid(inputs, self.frame_size, self.size, device)
+        frame = self.frame
+        return Pyramid(
+            inputs, frame.margins(inputs), np.asarray(frame.size), self.size, device
+        )
 
     @property
     def row_bytes(self) -> int:

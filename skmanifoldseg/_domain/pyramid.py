@@ -14,14 +14,19 @@ MIN_SIDE = 4
 
 
 def _grey(image: Array) -> tuple[Array, float, float]:
-    """Give grey values that float32 can hold, their least and their span."""
+    """Give grey values that float32 can hold, their black level and their span."""
     if image.ndim == 3:
         image = image[..., :3] if image.shape[2] > 1 else image[..., 0]
-    low = float(image.min())
-    span = float(image.max()) - low or 1.0
+    # The tails are left out, or one hot pixel would make all else look flat.
+    values = image[:: image.shape[0] // 48 + 1, :: image.shape[1] // 48 + 1].flatten()
+    tail = len(values) // 100
+    low, high = np.sort(values.astype(np.float64))[[tail, -1 - tail]].tolist()
+    if low == high:
+        low, high = float(image.min()), float(image.max())
+    span = high - low or 1.0
     if image.itemsize > 2:
         # The offset or the scale of a wide type may be beyond float32.
-        image, low, span = (image - low) / span, 0.0, 1.0
+        image, low, span = ((image - low) / span).clip(-1e4, 1e4), 0.0, 1.0
     return image @ LUMA if image.ndim == 3 else image, low, span
 
 
@@ -37,16 +42,17 @@ def _write(grey: Array, slot: Tensor) -> None:
 
 
 class Pyramid:
-    """Images resized to `size`, each beside its halvings on one canvas.
+    """Images padded by `margins` and resized to `size`, each beside its halvings.
 
     One canvas lets a single `grid_sample` read every hypothesis at its own level.
     Points are given in the frame, which is `frame_size` large. Values are scaled to
-    0..1 as they are read, because far fewer are read than stored.
+    about 0..1 as they are read, because far fewer are read than stored.
     """
 
     def __init__(
         self,
         images: Sequence[Array] | Array,
+        margins: Array,
         frame_size: Array,
         size: tuple[int, int],
         device: str = "cpu",
@@ -56,8 +62,10 @@ class Pyramid:
             len(images), height, width + width // 2, dtype=torch.float32
         )
         ranges = np.empty((2, len(images), 1, 1))
-        for i, image in enumerate(images):
+        for i, (image, (x, y)) in enumerate(zip(images, margins, strict=True)):
             grey, ranges[0, i], ranges[1, i] = _grey(image)
+            if x or y:
+                grey = np.pad(grey, ((y, y), (x, x)), mode="edge")
             _write(grey, canvas[i, :, :width])
         canvas = canvas.to(device)
 

@@ -62,6 +62,8 @@ class ShallowExpert(Record, tag="classifier"):
         cls, stage: Stage, classifier: Any, views: Tensor, labels: Tensor, seed: int
     ) -> Self:
         """Fit a copy of the classifier, seeded wherever it is not."""
+        if labels.all():
+            raise ValueError("The contours do not vary, so no negatives can be drawn.")
         unseeded = {
             name: seed
             for name, value in classifier.get_params().items()

@@ -1,22 +1,27 @@
 """Check that annotations are outlines, of their images, with corresponding points."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 
-from .._state import image_sizes
+from .._frame import image_sizes
 from .._typing import Array
 from ..geometry import as_contours, rms_radius, signed_area
 
-MAX_STRAY_SHARE = 0.25
+MAX_STRAY_SHARE = 0.1
+
+
+def _name(faulty: Array) -> str:
+    rows = np.flatnonzero(faulty)
+    others = f" (like {rows.size - 1} more)" if rows.size > 1 else ""
+    return f"Contour {rows[0]}{others}"
 
 
 def _refuse(faulty: Any, cause: str) -> None:
     """Raise an error that names the first faulty contour, if there is one."""
-    rows = np.flatnonzero(faulty)
-    if rows.size:
-        others = f" (like {rows.size - 1} more)" if rows.size > 1 else ""
-        raise ValueError(f"Contour {rows[0]}{others} {cause}")
+    if faulty.any():
+        raise ValueError(f"{_name(faulty)} {cause}")
 
 
 def check_contours(y: Any, images: Array) -> Array:
@@ -29,9 +34,9 @@ def check_contours(y: Any, images: Array) -> Array:
         )
     _refuse(~np.isfinite(contours).all(axis=(1, 2)), "contains NaN or infinity.")
     _refuse(
-        (np.abs(contours - 0.5) < 0.75).all(axis=(1, 2)) & (rms_radius(contours) > 0),
-        "lies within 0..1, so it seems scaled to the image. Give it in pixels: "
-        "multiply x by the width and y by the height.",
+        (np.abs(contours) < 1.25).all(axis=(1, 2)) & (rms_radius(contours) > 0),
+        "lies within 0..1 or -1..1, so it seems scaled to the image. "
+        "Give it in pixels.",
     )
     sizes = image_sizes(images)[:, None]
     outside = ((contours < -1) | (contours > sizes)).any(axis=2)
@@ -48,8 +53,8 @@ def _misfit(correlation: Array) -> Array:
     return np.sqrt((2 - 2 * correlation).clip(min=0))
 
 
-def _find_strays(contours: Array) -> Array:
-    """Mark the contours whose points are numbered unlike those of a typical one."""
+def _find_strays(contours: Array) -> tuple[Array, Array]:
+    """Mark contours that are surely, and perhaps, numbered unlike a typical one."""
     shapes = (contours - contours.mean(axis=1, keepdims=True)) @ np.array([1, 1j])
     shapes /= np.linalg.norm(shapes, axis=1, keepdims=True)
     some = shapes[:: len(shapes) // 256 + 1]
@@ -61,12 +66,14 @@ def _find_strays(contours: Array) -> Array:
     match = np.fft.ifft(np.fft.fft(shapes) * np.fft.fft(typical).conj())
     turned, upright = _misfit(np.abs(match)), _misfit(match.real)
     scrambled = turned[:, 0] > 0.8
-    shifted = turned[:, 0] > 2 * turned.min(axis=1) + 0.05
+    # Points on fixed rays correspond by direction, however the object is turned.
+    on_rays = np.abs(np.angle(match[:, 0])) < 0.25
+    shifted = (turned[:, 0] > 2 * turned.min(axis=1) + 0.05) & ~on_rays
     # A round outline with another start looks turned, and is no better for turning.
     shifted_round = (upright[:, 0] > 3 * upright.min(axis=1) + 0.3) & (
         upright.min(axis=1) < 1.1 * turned[:, 0] + 0.01
     )
-    return scrambled | shifted | shifted_round
+    return scrambled | shifted, shifted_round
 
 
 def check_training_set(contours: Array) -> None:
@@ -88,10 +95,14 @@ def check_training_set(contours: Array) -> None:
         "which must correspond across contours.",
     )
 
-    strays = _find_strays(contours)
-    if strays.sum() > max(1, MAX_STRAY_SHARE * len(strays)):
-        _refuse(
-            strays,
-            "is numbered unlike the rest: the points do not correspond. Point k must "
-            "mean the same place in every contour, so start all at the same place.",
-        )
+    sure, perhaps = _find_strays(contours)
+    cause = (
+        "is numbered unlike the rest: the points do not correspond. Point k must mean "
+        "the same place in every contour, so start all at the same place or, for "
+        "round outlines, in the same direction from their centre."
+    )
+    if np.count_nonzero(sure | perhaps) > max(1, MAX_STRAY_SHARE * len(contours)):
+        _refuse(sure | perhaps, cause)
+    # A few odd ones may be real anatomy, which only the user can tell.
+    if sure.any():
+        warnings.warn(f"{_name(sure)} {cause}", stacklevel=2)

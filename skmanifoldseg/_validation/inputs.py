@@ -6,9 +6,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from .._state import Frame, SearchState, image_sizes
+from .._frame import Frame
+from .._state import SearchState
 from .._typing import Array
-from ..geometry import as_contours
+from ..geometry import as_contours, signed_area
 from .contours import check_contours, check_training_set
 from .images import check_images, holds_contours, row_shape
 
@@ -26,12 +27,15 @@ def means_images(X: Any, y: Any) -> bool:
 
 
 def refuse_flat_images(table: Array, y: Any) -> None:
-    """Refuse a wide table whose targets are outlines in a picture of its size."""
+    """Refuse a wide table whose targets are outlines: all run the same way round."""
     n_pixels, n_targets = table.shape[1], np.prod(row_shape(y))
     if n_pixels < 256 or n_targets < 6 or n_targets % 2:
         return
-    centres = as_contours(y).mean(axis=1)
-    if centres.min() > 1 and centres.prod(axis=1).max() < n_pixels:
+    contours = as_contours(y)
+    if (
+        contours.mean(axis=1).min() > 0
+        and abs(np.sign(signed_area(contours)).mean()) > 0.9
+    ):
         raise ValueError(
             f"X, of shape {table.shape}, seems to hold flattened images, and would be "
             "fitted as a table. Reshape it with X.reshape(len(X), height, width)."
@@ -58,7 +62,7 @@ def check_fit_input(
                 f"{MIN_IMAGES} annotated images."
             )
         check_training_set(contours)
-        frame = Frame(np.median(image_sizes(images), axis=0).round(), row_shape(y))
+        frame = Frame.fit(images, contours, row_shape(y))
         return images, frame, frame.enter(images, contours)
 
     frame = Frame(None, row_shape(y))
@@ -86,7 +90,6 @@ def check_targets(state: SearchState, y: Any) -> Array:
         y = check_array(y, dtype=np.float64, ensure_2d=False, allow_nd=True)
     else:
         y = check_contours(y, state.inputs)
-        check_training_set(y)
     if (len(y), y[0].size) != state.shape:
         raise ValueError(
             f"y has shape {y.shape}, but the earlier steps stand for {state.shape}."

@@ -1,0 +1,76 @@
+"""The coordinates that all targets share, whatever the size of their images."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ._records import Record
+from ._typing import Array
+from .geometry import as_contours, mean_shape, rms_radius
+
+
+def image_sizes(images: Array) -> Array:
+    """Give the ``(width, height)`` of each image."""
+    return np.array([image.shape[1::-1] for image in images]).reshape(-1, 2)
+
+
+def _shape_variance(contours: Array) -> float:
+    """Give the share of the contours that moving, turning and scaling leave open."""
+    mean = mean_shape(contours) @ np.array([1, -1j])
+    match = np.abs((contours @ np.array([1, 1j]) * mean).mean(axis=1))
+    return float(1 - np.mean((match / rms_radius(contours)) ** 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Frame(Record, tag="frame"):
+    """Each axis of an image is stretched to `size`, the median training size.
+
+    That absorbs non-square pixels, but distorts images that are only cropped
+    differently; with `padded`, images are first padded to the frame's proportions.
+    Tables have no size, and their targets stay as they are.
+    """
+
+    size: Array | None
+    layout: tuple[int, ...]  # the shape of one target as `fit` got it
+    padded: bool = False
+
+    @classmethod
+    def fit(cls, images: Array, contours: Array, layout: tuple[int, ...]) -> Self:
+        """Pad if that leaves the contours clearly more alike than stretching does."""
+        size = np.median(image_sizes(images), axis=0).round()
+        stretched, padded = (
+            _shape_variance(as_contours(cls(size, layout, p).enter(images, contours)))
+            for p in (False, True)
+        )
+        return cls(size, layout, padded < 0.9 * stretched - 1e-6)
+
+    def margins(self, images: Array) -> Array:
+        """Give the padding ``(x, y)`` that each image gets on both sides."""
+        sizes = image_sizes(images)
+        if not self.padded:
+            return np.zeros_like(sizes)
+        whole = self.size * (sizes / self.size).max(axis=1, keepdims=True)
+        return ((whole - sizes) / 2).round().astype(int)
+
+    def _map(self, images: Array) -> tuple[Array, Array]:
+        """Give the gain and the shift from each image's pixels to the frame."""
+        margins = self.margins(images)
+        gain = self.size / (image_sizes(images) + 2 * margins)
+        # Images line up at their edges, half a pixel before the first centre.
+        return gain[:, None], ((margins + 0.5) * gain - 0.5)[:, None]
+
+    def enter(self, inputs: Array, targets: Array) -> Array:
+        """Map targets ``(n, ...)`` from their images' pixels to the frame, flat."""
+        if self.size is not None:
+            gain, shift = self._map(inputs)
+            targets = targets.reshape(len(inputs), -1, 2) * gain + shift
+        return targets.reshape(len(inputs), -1).astype(np.float64)
+
+    def leave(self, inputs: Array, targets: Array) -> Array:
+        """Map targets ``(n, ..., D)`` back to pixels, in the layout of `fit`."""
+        shape = targets.shape[:-1] + self.layout
+        if self.size is not None:
+            gain, shift = self._map(inputs)
+            targets = (targets.reshape(len(inputs), -1, 2) - shift) / gain
+        return np.array(targets).reshape(shape)
