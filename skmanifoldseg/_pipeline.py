@@ -26,6 +26,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "contour__network": "lines",
         "contour__hidden_layer_sizes": (64, 64),
         "contour__activation": "logistic",
+        "contour__learning_rate": 0.01,
         "contour__fusion": "mean",
     },
 }

@@ -21,7 +21,6 @@ from .windows import WindowStage
 
 # No stage samples an object of this radius, in pixels, more finely than its pixels.
 WORKING_RADIUS = 24
-MARGIN = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +83,7 @@ class ImageDomain(Record, tag="images"):
         if not steps:
             # The papers' scales 16, 8 and 4 of a window of 56 pixels.
             return [
-                WindowStage(
-                    self.mean_shape, MARGIN, 0.25, side, sizes, activation, False
-                )
+                WindowStage(self.mean_shape, 0.7, 0.25, side, sizes, activation, False)
                 for side in (4, 7, 14)
             ]
         # The first scale must reach from a start to wherever the object may be.
