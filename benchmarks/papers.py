@@ -106,10 +106,9 @@ def stages(data: Path) -> None:
     columns = ["Dice", "Jaccard distance", "Average distance, px", "Volume r"]
     print_table(["Stage", *columns, "Volume bias, ml"], rows())
     pair = ml["non-rigid"], ml["non-rigid, pose space"]
-    print(
-        f"\nVolumes, manifold against pose space: p = {stats.ttest_ind(*pair).pvalue:.2g}"
-        f" unpaired, {stats.ttest_rel(*pair).pvalue:.2g} paired"
-    )
+    unpaired, paired = stats.ttest_ind(*pair).pvalue, stats.ttest_rel(*pair).pvalue
+    print("\nVolumes, manifold against pose space:")
+    print(f"p = {unpaired:.2g} unpaired, {paired:.2g} paired")
 
 
 def classifiers(data: Path) -> None:
