@@ -7,7 +7,7 @@ import numpy as np
 
 from ._records import Record
 from ._typing import Array
-from .geometry import as_contours, mean_shape, rms_radius
+from .geometry import as_contours, mean_shape, unit_shapes
 
 
 def image_sizes(images: Array) -> Array:
@@ -17,9 +17,9 @@ def image_sizes(images: Array) -> Array:
 
 def _shape_variance(contours: Array) -> float:
     """Give the share of the contours that moving, turning and scaling leave open."""
-    mean = mean_shape(contours) @ np.array([1, -1j])
-    match = np.abs((contours @ np.array([1, 1j]) * mean).mean(axis=1))
-    return float(1 - np.mean((match / rms_radius(contours)) ** 2))
+    mean = unit_shapes(mean_shape(contours))
+    match = np.abs((unit_shapes(contours) * mean.conj()).mean(axis=1))
+    return float(1 - np.mean(match**2))
 
 
 @dataclass(frozen=True, eq=False)

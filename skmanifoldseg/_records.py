@@ -1,5 +1,6 @@
 """Fitted objects as plain values, so that a saved model names no private class."""
 
+from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, ClassVar, Self
 
@@ -25,6 +26,10 @@ class Record:
     def from_fields(cls, **saved: Any) -> Self:
         """Undo `to_fields`."""
         return cls(**saved)
+
+    def convert(self, function: Callable[[Any], Any]) -> Self:
+        """Give a copy with a function applied to every field."""
+        return self.from_fields(**{k: function(v) for k, v in self.to_fields().items()})
 
 
 def pack(value: Any) -> Any:

@@ -124,7 +124,7 @@ def points_along(contour: Array, shares: Array) -> Array:
     return np.stack([np.interp(wanted, along, axis) for axis in closed.T], axis=-1)
 
 
-def _unit_shapes(contours: Array) -> Array:
+def unit_shapes(contours: Array) -> Array:
     """Give contours as complex rows, centred and of RMS radius 1."""
     points = contours @ np.array([1, 1j])
     return (points - points.mean(axis=-1, keepdims=True)) / rms_radius(contours)[
@@ -145,7 +145,7 @@ def mean_shape(contours: Array) -> Array:
     ndarray of shape (S, 2)
         The mean, centred, of RMS radius 1, and turned to the contours' mean angle.
     """
-    shapes = _unit_shapes(contours)
+    shapes = unit_shapes(contours)
     mean = np.linalg.svd(shapes, full_matrices=False)[2][0]
     mean = mean * np.exp(1j * np.angle((shapes @ mean.conj()).sum()))
     return np.stack([mean.real, mean.imag], axis=-1) * np.sqrt(len(mean))

@@ -1,8 +1,7 @@
 """PCA charts and their Gaussian-process parameterisations (equations 21 to 24)."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.utils.extmath import svd_flip
@@ -32,10 +31,6 @@ class Charts(Record, tag="charts"):
     centres: Any  # (P, G, M), the inputs of the Gaussian process
     widths: Any  # (P, 1, 1)
     duals: Any  # (P, G, D)
-
-    def convert(self, function: Callable[[Any], Any]) -> Self:
-        """Apply a function to every array."""
-        return type(self)(**{name: function(a) for name, a in vars(self).items()})
 
     def coordinates(self, patch: Any, points: Any) -> Any:
         """Apply the chart (23)."""

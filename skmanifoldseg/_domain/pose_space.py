@@ -1,6 +1,5 @@
 """The five-dimensional pose space, which the papers' baseline searches."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -38,10 +37,6 @@ class PoseSpace(Record, tag="poses"):
         starts = poses.mean(axis=0) + normal * values.clip(min=0) ** 0.5 @ vectors.T
         low, high = poses.min(axis=0)[None], poses.max(axis=0)[None]
         return cls(mean_shape, low, high, starts.clip(low, high))
-
-    def convert(self, function: Callable[[Any], Any]) -> Self:
-        """Apply a function to every array."""
-        return type(self)(*map(function, vars(self).values()))
 
     def points(self, patch: Tensor, coordinates: Tensor, xp: Any) -> Tensor:
         """Give the mean shape in the poses ``(..., 5)``."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._frame import image_sizes
 from .._typing import Array
-from ..geometry import as_contours, rms_radius, signed_area
+from ..geometry import as_contours, rms_radius, signed_area, unit_shapes
 
 MAX_STRAY_SHARE = 0.1
 
@@ -55,8 +55,7 @@ def _misfit(correlation: Array) -> Array:
 
 def _find_strays(contours: Array) -> tuple[Array, Array]:
     """Mark contours that are surely, and perhaps, numbered unlike a typical one."""
-    shapes = (contours - contours.mean(axis=1, keepdims=True)) @ np.array([1, 1j])
-    shapes /= np.linalg.norm(shapes, axis=1, keepdims=True)
+    shapes = unit_shapes(contours) / np.sqrt(contours.shape[1])
     some = shapes[:: len(shapes) // 256 + 1]
     overlaps = some @ some.conj().T
     typical = some[(np.abs(overlaps) + 0.1 * overlaps.real).sum(axis=1).argmax()]
