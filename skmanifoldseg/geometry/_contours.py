@@ -1,24 +1,11 @@
-"""Plain functions of contours.
-
-A point is ``(x, y)`` = (column, row), with the centre of the first pixel at
-``(0, 0)``. A contour closes from its last point to its first.
-"""
+"""The layout of contours, and their pose and shape."""
 
 from typing import Any
 
 import numpy as np
 import shapely
 
-from ._typing import Array
-
-__all__ = [
-    "as_contours",
-    "mean_shape",
-    "points_along",
-    "rms_radius",
-    "signed_area",
-    "to_polygons",
-]
+from .._typing import Array
 
 
 def as_contours(contours: Any) -> Array:
@@ -68,6 +55,37 @@ def as_contours(contours: Any) -> Array:
             "an outline needs at least 3 points."
         )
     return points
+
+
+def as_outlines(outlines: Any) -> list[Array]:
+    """Give outlines that may differ in point count, each as ``(S, 2)``."""
+    result = []
+    for i, outline in enumerate(outlines):
+        points = np.asarray(outline, dtype=np.float64)
+        if points.ndim == 1 and points.size % 2 == 0:
+            points = points.reshape(-1, 2)
+        if points.ndim != 2 or points.shape[1] != 2 or len(points) < 3:
+            raise ValueError(
+                f"Contour {i} has shape {np.shape(outline)}, but needs at least 3 "
+                "points, as (S, 2). Pass a single contour as [contour]."
+            )
+        result.append(points)
+    if not result:
+        raise ValueError("There are no contours: the set is empty.")
+    return result
+
+
+def as_spacing(spacing: Any, n_contours: int) -> Array:
+    """Give the pixel size ``(x, y)`` of each contour; None counts in pixels."""
+    pixel = np.asarray(1 if spacing is None else spacing, dtype=np.float64)
+    if pixel.shape not in ((), (2,), (n_contours, 2)):
+        raise ValueError(
+            f"spacing must be a number, (x, y), or one (x, y) for each of the "
+            f"{n_contours} contours, not of shape {pixel.shape}."
+        )
+    if not (np.isfinite(pixel) & (pixel > 0)).all():
+        raise ValueError("spacing must be positive and finite.")
+    return np.broadcast_to(pixel, (n_contours, 2))
 
 
 def signed_area(contours: Array) -> Array:
@@ -122,6 +140,21 @@ def points_along(contour: Array, shares: Array) -> Array:
     along = np.r_[0, np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum()]
     wanted = shares % 1 * along[-1]
     return np.stack([np.interp(wanted, along, axis) for axis in closed.T], axis=-1)
+
+
+def row_crossings(contour: Array, rows: Array) -> tuple[Array, Array, Array]:
+    """Find where a contour crosses the lines ``y = rows``, which are sorted.
+
+    Gives each crossing's index in `rows`, its x, and 1 or -1 as it runs down or up.
+    """
+    ends = np.roll(contour, -1, axis=0)
+    first, last = np.searchsorted(rows, [contour[:, 1], ends[:, 1]])
+    counts = np.abs(last - first)
+    edges = np.repeat(np.arange(len(contour)), counts)
+    offsets = np.minimum(first, last) - (counts.cumsum() - counts)
+    index = np.arange(len(edges)) + offsets[edges]
+    (x, y), (dx, dy) = contour[edges].T, (ends - contour)[edges].T
+    return index, x + (rows[index] - y) * dx / dy, np.sign(last - first)[edges]
 
 
 def unit_shapes(contours: Array) -> Array:
