@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import datasets, geometry, metrics
+    from . import datasets, geometry, io, measure, metrics, plotting
     from ._pipeline import Segmentation, make_segmenter, segment
     from ._state import SearchState
     from .detector import DBNRigidDetector
@@ -23,8 +23,11 @@ __all__ = [
     "Segmentation",
     "datasets",
     "geometry",
+    "io",
     "make_segmenter",
+    "measure",
     "metrics",
+    "plotting",
     "segment",
 ]
 

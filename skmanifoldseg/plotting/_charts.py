@@ -1,0 +1,102 @@
+"""Charts of measurements."""
+
+from typing import Any
+
+import numpy as np
+
+from ..measure import area
+from ._axes import axes_or_new
+
+
+def plot_bland_altman(
+    reference: Any, measured: Any, *, unit: str | None = None, ax: Any = None
+) -> Any:
+    """Draw the differences of paired measurements against their means.
+
+    Parameters
+    ----------
+    reference, measured : array-like of shape (n,)
+        The pairs. A difference is `measured` minus `reference`. Pairs with NaN are
+        left out, and the title counts them.
+    unit : str, default=None
+        Their unit, for the axis labels.
+    ax : matplotlib.axes.Axes, default=None
+        Where to draw.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes, with lines at the bias and at the 95% limits of agreement, which
+        lie 1.96 standard deviations from it.
+    """
+    reference, measured = (np.asarray(v, dtype=float) for v in (reference, measured))
+    if reference.ndim != 1 or reference.shape != measured.shape:
+        raise ValueError(
+            "reference and measured must be equally long lists of numbers, not of "
+            f"shapes {reference.shape} and {measured.shape}."
+        )
+    known = np.isfinite(reference) & np.isfinite(measured)
+    if known.sum() < 2:
+        raise ValueError("Limits of agreement need at least two complete pairs.")
+    reference, measured = reference[known], measured[known]
+    differences = measured - reference
+    bias, margin = differences.mean(), 1.96 * differences.std(ddof=1)
+
+    ax = axes_or_new(ax)
+    ax.scatter((reference + measured) / 2, differences, s=18, alpha=0.8)
+    for name, level, style in [
+        ("+1.96 SD", bias + margin, "--"),
+        ("bias", bias, "-"),
+        ("\N{MINUS SIGN}1.96 SD", bias - margin, "--"),
+    ]:
+        ax.axhline(level, color="0.3", linestyle=style, linewidth=1)
+        text = f" {name}\n {level:.3g}".replace("-", "\N{MINUS SIGN}")
+        beside = ax.get_yaxis_transform()
+        ax.text(1, level, text, transform=beside, va="center", fontsize="small")
+    ax.margins(y=0.1)
+    suffix = f" ({unit})" if unit else ""
+    ax.set_xlabel(f"Mean of the two{suffix}", parse_math=False)
+    ax.set_ylabel(f"Measured \N{MINUS SIGN} reference{suffix}", parse_math=False)
+    missing = "" if known.all() else f"; {np.sum(~known)} incomplete left out"
+    ax.set_title(f"{known.sum()} pairs{missing}", fontsize="medium")
+    return ax
+
+
+def plot_area_curve(
+    contours: Any,
+    *,
+    spacing: Any = None,
+    frame_rate: float | None = None,
+    label: str | None = None,
+    ax: Any = None,
+) -> Any:
+    """Draw the enclosed area over a sequence.
+
+    Parameters
+    ----------
+    contours : array-like of shape (n, S, 2) or (n, 2 * S)
+        The contour of each frame. One with NaN leaves a gap.
+    spacing : float or array-like of shape (2,), default=None
+        The size ``(x, y)`` of a pixel in mm. Without it, areas are in square pixels.
+    frame_rate : float, default=None
+        Frames a second. Without it, time is in frames.
+    label : str, default=None
+        The curve's name in ``ax.legend()``.
+    ax : matplotlib.axes.Axes, default=None
+        Where to draw.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes.
+    """
+    if frame_rate is not None and not 0 < frame_rate < np.inf:
+        raise ValueError(f"frame_rate must be positive, not {frame_rate}.")
+    areas = np.atleast_1d(area(contours, spacing))
+    ax = axes_or_new(ax)
+    ax.plot(np.arange(len(areas)) / (frame_rate or 1), areas, marker=".", label=label)
+    if frame_rate is None:
+        ax.locator_params(axis="x", integer=True)
+    ax.set_xlabel("Frame" if frame_rate is None else "Time (s)")
+    ax.set_ylabel("Area (px²)" if spacing is None else "Area (mm²)")
+    return ax
