@@ -121,7 +121,7 @@ def read_planes(path: Path) -> list[Plane]:
     tags = _read_tags(path)
     if not tags.get("Rows") or not tags.get("Columns"):
         kind = tags.file_meta.get("MediaStorageSOPClassUID")
-        if kind is None or "Image Storage" in kind.name:
+        if not kind or "Image Storage" in kind.name:
             raise ValueError("it is cut off, or is not DICOM.")
         return []
     n_frames = int(tags.get("NumberOfFrames") or 1)
@@ -145,9 +145,11 @@ def decode_frames(path: Path, numbers: list[int], labels: bool) -> Iterator[Arra
     source = path
     if syntax is None or syntax.is_deflated or tags.preamble is None:
         source = pydicom.dcmread(path, force=True)  # these cannot be read in parts
-        syntax = syntax or pydicom.uid.UID("1.2.840.10008.1.2")
+        syntax = syntax or pydicom.uid.ImplicitVRLittleEndian
         source.file_meta.TransferSyntaxUID = syntax
-    elif not pydicom.pixels.get_decoder(syntax).is_available:
+    elif not pydicom.pixels.get_decoder(syntax).is_available or (
+        syntax == pydicom.uid.JPEGExtended12Bit and tags.BitsStored > 8
+    ):
         # SimpleITK has GDCM's codecs built in, such as the common lossless JPEG.
         check_size((tags.Rows, tags.Columns), len(numbers), at_once=True)
         sitk = require("SimpleITK")

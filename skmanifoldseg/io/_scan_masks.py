@@ -14,6 +14,7 @@ from ._scan import image_suffix, open_scan
 from ._scan_grid import TAGGED_TURNS, Grid
 from ._scan_picture import ORIENTATION_TAG, TIFF_SUFFIXES
 from ._scan_source import Source, check_size
+from ._scan_volume import is_cut_off, read_information
 
 _VOLUMES = (".nii.gz", ".nii", ".nrrd", ".mha")  # those that are one file
 
@@ -62,8 +63,11 @@ def _write_volume(path: Path, masks: Iterator[Array], source: Source, n: int) ->
     image.SetDirection(grid.direction)
     try:
         sitk.WriteImage(image, str(path), useCompression=True)
-    except RuntimeError as error:
-        raise OSError(f"Cannot write {path.name}; is the disk full?") from error
+        failed = is_cut_off(read_information(path, image_suffix(path)))
+    except RuntimeError:
+        failed = True
+    if failed:
+        raise OSError(f"Cannot write {path.name}; is the disk full?")
 
 
 def _write_picture(path: Path, masks: Iterator[Array], source: Source, n: int) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -117,12 +117,12 @@ def open_stack(path: Path, planes: list[Plane], labels: bool = False) -> Source:
     slices, gaps = _sort(planes)
     _check_repeats(slices)
     header = _header(slices, gaps)
-    members = tuple((p.path, p.number, i) for i, ps in enumerate(slices) for p in ps)
+    members = tuple((p.path, i) for i, ps in enumerate(slices) for p in ps)
 
     def decode() -> Iterator[Array]:
-        for file, run in groupby(members, key=lambda member: member[0]):
+        for file, run in groupby(chain(*slices), key=lambda plane: plane.path):
             try:
-                yield from decode_frames(file, [member[1] for member in run], labels)
+                yield from decode_frames(file, [plane.number for plane in run], labels)
             except (ValueError, AttributeError, RuntimeError) as error:
                 raise ValueError(
                     f"{file.name}: {error}" if file != path else error

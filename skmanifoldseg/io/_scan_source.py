@@ -41,8 +41,8 @@ class Source(Header):
     decode: Callable[[], Iterator[Array]]  # upright frames, with their channels
     turn: Turn = field(default_factory=Turn)  # from stored to upright
     grid: Grid | None = None  # of the stored voxels, in medical formats
-    # For DICOM, each frame's file, its number in that file, and its slice.
-    members: tuple[tuple[Path, int, int], ...] = ()
+    # For DICOM, the file and the slice of each frame.
+    members: tuple[tuple[Path, int], ...] = ()
 
     def __post_init__(self) -> None:
         check_size(self.shape, self.n_frames)
