@@ -8,9 +8,7 @@ import shapely
 from scipy import ndimage
 from sklearn.utils import check_random_state, check_scalar
 
-from ._typing import Array, Seed
-
-__all__ = ["make_ventricles"]
+from .._typing import Array, Seed
 
 # Points are complex numbers x + iy, in images that span 0..1 on both axes.
 _PROBE = 0.5 + 0.02j

@@ -1,0 +1,180 @@
+"""Sort the files of a folder, and find the image that a name means."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+from typing import Self
+
+from ._contours import CONTOUR_SUFFIXES, listed
+from ._scan import image_suffix, is_image_file
+
+_IMAGE_FOLDER = re.compile(r"(jpeg)?im(age|g)s?(tr)?", re.I)
+_MASK_WORDS = r"masks?|gt|ground[_ -]?truths?|seg(mentation)?s?|labels?"
+_POINT_WORDS = r"annotations?|contours?|outlines?|landmarks?|points|rois?|roiset"
+_MASK_FOLDER = re.compile(rf"({_MASK_WORDS}|annotations?)(tr|class)?", re.I)
+_ROLE = re.compile(
+    f"{_IMAGE_FOLDER.pattern}|{_MASK_FOLDER.pattern}|{_POINT_WORDS}", re.I
+)
+_AFFIX = re.compile(
+    rf"[-_. ]((?P<label>[io]contour)-(manual|auto)|{_MASK_WORDS}|{_POINT_WORDS})$"
+    rf"|^({_MASK_WORDS})[-_]",
+    re.I,
+)
+_FRAME = re.compile(r"(.+)#(\d{1,9})")
+
+Key = tuple[str, ...]
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """Give the files under a folder in natural order, leaving out hidden ones."""
+
+    def natural(entry: os.DirEntry[str]) -> list[str | int]:
+        parts = re.split(r"(\d+)", entry.name)
+        return [int(part) if k % 2 else part for k, part in enumerate(parts)]
+
+    def visit(here: Path, above: set[Path]) -> Iterator[Path]:
+        if (real := here.resolve()) in above:
+            return
+        for entry in sorted(os.scandir(here), key=natural):
+            if entry.name.startswith((".", "~$", "__MACOSX")):
+                continue
+            if entry.is_dir():
+                yield from visit(here / entry.name, above | {real})
+            else:
+                yield here / entry.name
+
+    return visit(folder, set())
+
+
+def bare(name: str) -> str:
+    """Take an image's extension off a name, and leave its other dots."""
+    return name[: len(name) - len(image_suffix(name))]
+
+
+def frame_id(name: str, frame: int | None) -> str:
+    """Name one frame of a multi-frame file."""
+    return name if frame is None else f"{name}#{frame}"
+
+
+def _parts(name: str) -> Key:
+    """Split a name into folders and stem, less folders such as images/ and masks/."""
+    *folders, file = re.split(r"[/\\]+", name)
+    kept = (f for f in folders if f.strip(".") and not _ROLE.fullmatch(f))
+    return *kept, bare(file)
+
+
+def _fold(key: Key) -> Key:
+    return tuple(part.casefold() for part in key)
+
+
+@dataclass(frozen=True)
+class Match:
+    """The image that a name means, and what else the name says."""
+
+    image: Path
+    frame: int | None = None
+    label: str | None = None
+
+
+class Catalog:
+    """Images by name. A folder of them, such as a DICOM series, can be named too."""
+
+    def __init__(self, names: dict[Path, str]) -> None:
+        keys = {path: _parts(name) for path, name in names.items()}
+        levels = zip(*(key[:-1] for key in keys.values()), strict=False)
+        shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
+        self._keys = {path: key[shared:] for path, key in keys.items()}
+        self._tails: dict[Key, list[Path]] = defaultdict(list)
+        for path, key in self._keys.items():
+            for start in range(len(key)):
+                self._tails[_fold(key[start:])].append(path)
+        folders = {path.parent for path in names}
+        self._folders = {f.resolve().name.casefold(): f for f in folders}
+        # An id is as short as it can be without repeating.
+        stems = Counter(key[-1] for key in keys.values())
+        whole = Counter(self._keys.values())
+        self.ids = {
+            path: key[-1] if stems[key[-1]] == 1 else "/".join(key)
+            for path, key in self._keys.items()
+        }
+        self.ids.update({p: names[p] for p, k in self._keys.items() if whole[k] > 1})
+
+    def _named(self, name: str) -> Path | None:
+        """Find the image whose path ends like the name, or the name like it."""
+        key = _fold(_parts(name))
+        for start in range(len(key)):
+            tail = key[start:]
+            hits = self._tails.get(tail, [])
+            exact = [path for path in hits if len(self._keys[path]) == len(tail)]
+            hits = exact if exact or start else hits
+            if len(hits) > 1:
+                spelt = [p for p in hits if name.endswith((p.name, bare(p.name)))]
+                if len(spelt) != 1:
+                    raise ValueError(f"{name} could belong to any of {listed(hits)}.")
+                return spelt[0]
+            if hits:
+                return hits[0]
+        return None
+
+    def find(self, name: str, *, folders: bool = True) -> Match | None:
+        """Look a name up as it is, then without a suffix such as _gt or #frame."""
+        if image := self._named(name):
+            return Match(image)
+        folder, slash, stem = bare(name).rpartition("/")
+        if framed := _FRAME.fullmatch(stem):
+            match = self.find(folder + slash + framed[1], folders=folders)
+            return match and Match(match.image, int(framed[2]), match.label)
+        if (affix := _AFFIX.search(stem)) and (rest := _AFFIX.sub("", stem, count=1)):
+            match = self.find(folder + slash + rest, folders=folders)
+            return match and Match(match.image, match.frame, affix["label"])
+        series = self._folders.get(stem.casefold()) if folders else None
+        return series and Match(series)
+
+
+@dataclass(frozen=True)
+class Folder:
+    """The files of a data set. Each comes with its name within the folder."""
+
+    images: dict[Path, str]
+    masks: dict[Path, str]
+    contours: dict[Path, str]
+    index: Path | None
+
+    @classmethod
+    def sort(cls, root: Path, files: Iterable[Path]) -> Self:
+        """Tell images from masks by their folders, or by names such as a, a_gt."""
+        pictures, masks, contours, indexes = {}, {}, {}, []
+        in_image_folder = set()
+        for path in files:
+            parts = path.parts[len(root.parts) :]
+            name = "/".join(parts)
+            role = next((f for f in parts[-2::-1] if _ROLE.fullmatch(f)), "")
+            if name.casefold() in ("index.csv", "index.tsv"):
+                indexes.append(path)
+            elif path.suffix.lower() in CONTOUR_SUFFIXES:
+                contours[path] = name
+            elif not is_image_file(path):
+                continue
+            elif _MASK_FOLDER.fullmatch(role):
+                masks[path] = name
+            else:
+                pictures[path] = name
+                if _IMAGE_FOLDER.fullmatch(role):
+                    in_image_folder.add(path)
+        if len(indexes) > 1:
+            raise ValueError(f"There is more than one index: {listed(indexes)}.")
+
+        marked = {p: n for p, n in pictures.items() if _AFFIX.search(bare(p.name))}
+        if marked:
+            others = Catalog({p: n for p, n in pictures.items() if p not in marked})
+            for path, name in marked.items():
+                beside = in_image_folder and path not in in_image_folder
+                if beside or others.find(name):
+                    masks[path] = pictures.pop(path)
+        if in_image_folder:
+            pictures = {p: n for p, n in pictures.items() if p in in_image_folder}
+        return cls(pictures, masks, contours, indexes[0] if indexes else None)
