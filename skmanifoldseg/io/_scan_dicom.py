@@ -57,14 +57,14 @@ def _numbers(value: Any, count: int) -> tuple[float, ...] | None:
     return tuple(numbers.tolist()) if usable else None
 
 
-def _frame_times(tags: Any, n_frames: int) -> list[float] | None:
-    """Give the time of each frame of a cine, in ms."""
+def _frame_times(tags: Any, n_frames: int) -> list[Any]:
+    """Give the time of each frame of a cine in ms, and otherwise None for each."""
     steps = _numbers(tags.get("FrameTimeVector"), n_frames)
     if steps and any(steps):
         return np.cumsum(steps).tolist()
     rate = positive(tags.get("CineRate") or tags.get("RecommendedDisplayFrameRate"))
     step = positive(tags.get("FrameTime")) or (rate and 1000 / rate)
-    return [step * number for number in range(n_frames)] if step else None
+    return [step * number if step else None for number in range(n_frames)]
 
 
 def _plane(path: Path, tags: Any, number: int, time: float | None) -> Plane:
@@ -126,15 +126,15 @@ def read_planes(path: Path) -> list[Plane]:
         return []
     n_frames = int(tags.get("NumberOfFrames") or 1)
     check_size((tags.Rows, tags.Columns), n_frames)
-    times = _frame_times(tags, n_frames) if n_frames > 1 else None
+    times = _frame_times(tags, n_frames) if n_frames > 1 else [None]
     if "PerFrameFunctionalGroupsSequence" in tags:
-        return [_plane(path, tags, i, times and times[i]) for i in range(n_frames)]
+        return [_plane(path, tags, i, times[i]) for i in range(n_frames)]
     first = _plane(path, tags, 0, None)
     if n_frames == 1:
         return [first]
-    if times is None:  # the one position is that of the first frame alone
+    if times[0] is None:  # the one position is that of the first frame alone
         first = first._replace(position=None, orientation=None)
-    return [first._replace(number=i, time=times and times[i]) for i in range(n_frames)]
+    return [first._replace(number=i, time=times[i]) for i in range(n_frames)]
 
 
 def decode_frames(path: Path, numbers: list[int], labels: bool) -> Iterator[Array]:

@@ -1,6 +1,6 @@
 """Where voxels lie in the patient, and which way up to show them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Turn(NamedTuple):
         frame = self._flip(frame)
         return frame.swapaxes(0, 1) if self.transpose else frame
 
-    def pair(self, first: float, second: float) -> tuple:
+    def pair(self, first: Any, second: Any) -> tuple[Any, Any]:
         """Give a stored shape or spacing in its upright order."""
         return (second, first) if self.transpose else (first, second)
 

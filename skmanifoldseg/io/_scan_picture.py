@@ -77,7 +77,7 @@ def _calibration(tiff: Any, turn: Turn) -> dict[str, Any]:
         )
         return {"spacing": pixel_size(*turn.pair(x, y)), "slice_distance": positive(z)}
     imagej = tiff.imagej_metadata or {}
-    unit = MILLIMETRES.get(imagej.get("unit"), 0)
+    unit = MILLIMETRES.get(imagej.get("unit", ""), 0)
     x, y = (positive(dots) and 1 / dots for dots in tiff.pages.first.resolution)
     period = positive(imagej.get("finterval")) if "tunit" not in imagej else None
     return {

@@ -23,7 +23,8 @@ def _belong_together(a: Plane, b: Plane) -> bool:
         return False
     if a.orientation is None or b.orientation is None:
         return a.orientation == b.orientation and a.series == b.series
-    ours, theirs = ((*p.orientation, *(p.spacing or (0, 0))) for p in (a, b))
+    ours = a.orientation + (a.spacing or (0, 0))
+    theirs = b.orientation + (b.spacing or (0, 0))
     return all(abs(i - j) < 0.01 for i, j in zip(ours, theirs, strict=True))
 
 

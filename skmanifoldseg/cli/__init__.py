@@ -1,0 +1,52 @@
+"""The command ``skmanifoldseg``. What is heavy loads only once it is needed."""
+
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from ._parser import make_parser
+
+__all__ = ["main"]
+
+_KEYWORDS = (
+    r"\b(annotations|label|points|n_points|split|skip_unpaired)=(?:True)?(\w|')?"
+)
+
+
+def _in_command_words(message: object) -> str:
+    """Make the library's keyword arguments read as this command's options."""
+    return re.sub(
+        _KEYWORDS,
+        lambda m: f"--{m[1].replace('_', '-')}" + (f" {m[2]}" if m[2] else ""),
+        str(message),
+    )
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command.
+
+    Parameters
+    ----------
+    argv : sequence of str, default=None
+        The arguments; by default, those of the process.
+
+    Returns
+    -------
+    int
+        The exit status: 0, 1 if anything failed, or 130 after Ctrl-C.
+    """
+    options = make_parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: print(
+                f"warning: {_in_command_words(message)}", file=sys.stderr
+            )
+            return import_module(f"._{options.command}", __name__).run(options)
+    except (ValueError, OSError, ModuleNotFoundError) as error:
+        print(f"error: {_in_command_words(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("\nInterrupted.", file=sys.stderr)
+        return 130

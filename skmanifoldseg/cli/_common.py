@@ -1,0 +1,64 @@
+"""Models and data sets, from the options that the commands share."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+
+import skmanifoldseg as sms
+
+from .. import io
+from ._console import say
+
+
+def make_model(options: Namespace, **defaults: Any) -> Any:
+    """Build the pipeline that the training options describe."""
+    model = sms.make_segmenter(options.preset, random_state=options.seed, verbose=True)
+    known = model.get_params()
+    for name, _ in options.param:
+        if name not in known:
+            alike = [key for key in known if key.endswith(f"__{name}")]
+            alike = alike or [key for key in known if "__" in key]
+            raise ValueError(f"There is no parameter {name}. Try {', '.join(alike)}.")
+    return model.set_params(**defaults | dict(options.param))
+
+
+def load_model(path: Path) -> Any:
+    """Load a model, and check that it outlines images."""
+    with path.open("rb") as file:
+        try:
+            model = joblib.load(file)
+            sms.segment(model, [np.eye(32)])
+        except Exception as error:  # unpickling can raise anything
+            raise ValueError(
+                f"{path} is cut off, or is not a fitted skmanifoldseg model of images "
+                f"({type(error).__name__}: {error})"
+            ) from error
+    return model
+
+
+def find_index(folder: Path) -> Path | None:
+    """Give the index that lies in a folder."""
+    names = ("index.csv", "index.tsv")
+    return next((p for p in folder.glob("[iI]*") if p.name.lower() in names), None)
+
+
+def load_data(options: Namespace, usual_split: str) -> io.Dataset:
+    """Load DATA. An index's own splits are kept to, so that scores are honest."""
+    split = options.split
+    if split is None and (index := find_index(options.data)):
+        splits = set(io.read_index(index).get("split", []))
+        split = usual_split if usual_split in splits else None
+    split = None if split == "all" else split
+    say(f"Reading {options.data}" + (f", split {split}" if split else ""))
+    return io.load_dataset(
+        options.data,
+        annotations=options.annotations,
+        label=options.label,
+        points=options.points,
+        n_points=options.n_points,
+        split=split,
+        skip_unpaired=options.skip_unpaired,
+    )

@@ -1,0 +1,68 @@
+"""Quick pictures of outlines, drawn by Pillow: a figure a frame would be too slow."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from .._optional import require
+from .._typing import Array
+from ..plotting._axes import ORANGE
+
+TILE, COLUMNS, PER_SHEET = 256, 8, 48
+
+
+def as_picture(frame: Array) -> Any:
+    """Give a frame in 8 bits. A few hot pixels do not darken the rest."""
+    if frame.dtype != np.uint8:
+        step = max(1, min(frame.shape[:2]) // 128)
+        low, high = np.percentile(frame[::step, ::step], [0, 99.8]).tolist()
+        scaled = (frame.astype(np.float32) - low) * (255 / (high - low or 1))
+        frame = scaled.round().clip(0, 255).astype(np.uint8)
+    return require("PIL.Image").fromarray(frame)
+
+
+@cache
+def _letter(letter: str) -> Any:
+    """Render a letter once; FreeType would take longer than all the rest."""
+    font = require("PIL.ImageFont").load_default(12)
+    stamp = require("PIL.Image").new("L", (round(font.getlength(letter)), 15))
+    require("PIL.ImageDraw").Draw(stamp).text((0, 0), letter, fill=255, font=font)
+    return stamp
+
+
+def overlay(
+    frame: Array, contour: Array, spacing: Any, caption: str, side: int = TILE
+) -> Any:
+    """Draw a contour on its frame, in true proportions, its first point in white."""
+    pixels = np.array(frame.shape[1::-1])
+    extent = pixels * np.nan_to_num(np.array(spacing, dtype=float), nan=1)
+    size = (extent * side / extent.max()).round().clip(min=1).astype(int)
+    smooth = require("PIL.Image").Resampling.BILINEAR
+    picture = as_picture(frame).resize(size.tolist(), smooth, reducing_gap=2)
+    picture = picture.convert("RGB")
+    points = ((contour + 0.5) * size / pixels).tolist()
+    draw, width = require("PIL.ImageDraw").Draw(picture), 1 + side // 512
+    draw.line([*map(tuple, points), tuple(points[0])], fill=ORANGE, width=width)
+    x, y = points[0]
+    draw.ellipse([x - width - 1, y - width - 1, x + width + 1, y + width + 1], "white")
+
+    # The end of a long name says the most.
+    stamps = [_letter(letter) for letter in caption[-(size[0] // 7) :]]
+    starts = np.cumsum([2] + [stamp.width for stamp in stamps]).tolist()
+    draw.rectangle([0, 0, starts[-1] + 1, 15], fill="black")
+    for stamp, start in zip(stamps, starts, strict=False):
+        picture.paste("white", (start, 0), stamp)
+    return picture
+
+
+def sheet(pictures: Sequence[Any]) -> Any:
+    """Set pictures side by side, in rows."""
+    width, height = np.max([picture.size for picture in pictures], axis=0).tolist()
+    columns = min(len(pictures), COLUMNS)
+    rows = -(-len(pictures) // columns)
+    page = require("PIL.Image").new("RGB", (columns * width, rows * height))
+    for k, picture in enumerate(pictures):
+        page.paste(picture, (k % columns * width, k // columns * height))
+    return page
