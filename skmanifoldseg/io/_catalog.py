@@ -80,31 +80,24 @@ class Match:
     label: str | None = None
 
 
-class Catalog:
-    """Images by name. A folder of them, such as a DICOM series, can be named too."""
+class _Names:
+    """Paths by the ends of their names."""
 
-    def __init__(self, names: dict[Path, str]) -> None:
-        keys = {path: _parts(name) for path, name in names.items()}
-        levels = zip(*(key[:-1] for key in keys.values()), strict=False)
-        shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
-        self._keys = {path: key[shared:] for path, key in keys.items()}
+    def __init__(self, keys: dict[Path, Key]) -> None:
+        self._keys = keys
         self._tails: dict[Key, list[Path]] = defaultdict(list)
-        for path, key in self._keys.items():
+        for path, key in keys.items():
             for start in range(len(key)):
                 self._tails[_fold(key[start:])].append(path)
-        folders = {path.parent for path in names}
-        self._folders = {f.resolve().name.casefold(): f for f in folders}
         # An id is as short as it can be without repeating.
         stems = Counter(key[-1] for key in keys.values())
-        whole = Counter(self._keys.values())
         self.ids = {
             path: key[-1] if stems[key[-1]] == 1 else "/".join(key)
-            for path, key in self._keys.items()
+            for path, key in keys.items()
         }
-        self.ids.update({p: names[p] for p, k in self._keys.items() if whole[k] > 1})
 
-    def _named(self, name: str) -> Path | None:
-        """Find the image whose path ends like the name, or the name like it."""
+    def get(self, name: str) -> Path | None:
+        """Find the path that ends like the name, or the name like it."""
         key = _fold(_parts(name))
         for start in range(len(key)):
             tail = key[start:]
@@ -120,9 +113,30 @@ class Catalog:
                 return hits[0]
         return None
 
+
+class Catalog:
+    """Images by name. A folder of them, such as a DICOM series, can be named too."""
+
+    def __init__(self, names: dict[Path, str]) -> None:
+        keys = {path: _parts(name) for path, name in names.items()}
+        levels = zip(*(key[:-1] for key in keys.values()), strict=False)
+        shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
+        keys = {path: key[shared:] for path, key in keys.items()}
+        # A folder with one image stands for that image.
+        sizes = Counter(path.parent for path in keys)
+        folders = {
+            path if sizes[path.parent] == 1 else path.parent: key[:-1]
+            or (os.path.basename(os.path.abspath(path.parent)),)
+            for path, key in keys.items()
+        }
+        self._files, self._folders = _Names(keys), _Names(folders)
+        twins = Counter(keys.values())  # such as a.png and a.jpg
+        self.ids = self._folders.ids | self._files.ids
+        self.ids |= {path: names[path] for path, key in keys.items() if twins[key] > 1}
+
     def find(self, name: str, *, folders: bool = True) -> Match | None:
         """Look a name up as it is, then without a suffix such as _gt or #frame."""
-        if image := self._named(name):
+        if image := self._files.get(name):
             return Match(image)
         folder, slash, stem = bare(name).rpartition("/")
         if framed := _FRAME.fullmatch(stem):
@@ -131,8 +145,10 @@ class Catalog:
         if (affix := _AFFIX.search(stem)) and (rest := _AFFIX.sub("", stem, count=1)):
             match = self.find(folder + slash + rest, folders=folders)
             return match and Match(match.image, match.frame, affix["label"])
-        series = self._folders.get(stem.casefold()) if folders else None
-        return series and Match(series)
+        # A file called just mask or contours belongs to its folder.
+        whole = folder if folder and _ROLE.fullmatch(stem) else name
+        series = self._folders.get(whole) if folders else None
+        return Match(series) if series else None
 
 
 @dataclass(frozen=True)
@@ -168,7 +184,11 @@ class Folder:
         if len(indexes) > 1:
             raise ValueError(f"There is more than one index: {listed(indexes)}.")
 
-        marked = {p: n for p, n in pictures.items() if _AFFIX.search(bare(p.name))}
+        marked = {
+            path: name
+            for path, name in pictures.items()
+            if _AFFIX.search(stem := bare(path.name)) or _MASK_FOLDER.fullmatch(stem)
+        }
         if marked:
             others = Catalog({p: n for p, n in pictures.items() if p not in marked})
             for path, name in marked.items():

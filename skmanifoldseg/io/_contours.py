@@ -34,7 +34,9 @@ def listed(names: Iterable[object], most: int = 8) -> str:
 
 def as_labels(label: Label) -> set[str]:
     """Give the chosen labels as lower-case text."""
-    chosen = [] if label is None else np.atleast_1d(np.array(label, dtype=object))
+    chosen: Iterable[object] = (
+        [] if label is None else np.atleast_1d(np.array(label, dtype=object))
+    )
     return {str(name).strip().casefold() for name in chosen}
 
 

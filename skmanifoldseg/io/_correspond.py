@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import shapely
@@ -43,9 +44,9 @@ def _check_outlines(polygons: Sequence[Array], ids: Sequence[str]) -> None:
     tangled = ~shapely.is_simple(rings) & (
         shapely.length(rings) > 1.6 * shapely.length(hulls)
     )
-    if (faulty := np.flatnonzero(flat | tangled)).size:
+    if faulty := list(compress(ids, flat | tangled)):
         raise ValueError(
-            f"The points of {listed(ids[k] for k in faulty)} do not run round an "
+            f"The points of {listed(faulty)} do not run round an "
             "outline. Put them in order, number the rows of a long table in a column "
             "named point, or pick the outline from a set of landmarks with points=."
         )

@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 
 _TEXT_COLUMNS = {
     "id": ID_COLUMNS,
-    "subject": ("subject", "subjectid", "patient", "patientid"),
+    "subject": tuple(
+        who + end
+        for who in ("subject", "patient", "participant")
+        for end in ("", "id", "no", "number", "name", "code")
+    ),
     "view": ("view",),
     "phase": ("phase",),
     "split": ("split",),

@@ -23,6 +23,10 @@ def _points(values: Any, width: int = 2) -> Array:
     return points.reshape(-1, width)
 
 
+def _label(name: Any) -> str | None:
+    return None if name is None else str(name).strip() or None
+
+
 def _image(path: Path, name: Any, height: Any, width: Any) -> dict[str, Any]:
     """Give what an outline keeps of its image. The name may come from Windows."""
     return {
@@ -59,7 +63,7 @@ def _labelme(document: dict[str, Any], path: Path) -> Iterator[Outline]:
     image["image_data"] = b64decode(document.get("imageData") or "") or None
     clicks = []
     for shape in document["shapes"]:
-        label = str(shape.get("label") or "") or None
+        label = _label(shape.get("label"))
         if shape.get("shape_type") == "point":
             clicks.append((label or "", _drawn(shape)[0]))
         else:
@@ -75,9 +79,9 @@ def _labelme(document: dict[str, Any], path: Path) -> Iterator[Outline]:
 
 def _coco(document: dict[str, Any], path: Path, keypoints: bool) -> Iterator[Outline]:
     images = {image["id"]: image for image in document["images"]}
-    labels = {c["id"]: str(c["name"]) for c in document.get("categories", [])}
+    labels = {c["id"]: _label(c["name"]) for c in document.get("categories", [])}
     for found in document["annotations"]:
-        if found.get("iscrowd"):
+        if int(found.get("iscrowd") or 0):
             continue
         entry = images[found["image_id"]]
         name = entry["file_name"]

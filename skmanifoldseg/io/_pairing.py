@@ -91,7 +91,7 @@ class Pairing:
             self._add_index(folder.index)
 
     def _item(self, image: Path) -> Item:
-        name = self._catalog.ids.get(image) or bare(image.resolve().name)
+        name = self._catalog.ids.get(image) or bare(image.name)
         return self._items.setdefault(image, Item(name, image))
 
     def _read_contours(self, points: Points) -> list[tuple[Path, Outline]]:
@@ -123,7 +123,7 @@ class Pairing:
         match = find(folder + outline.id) or (folder and find(outline.id)) or None
         if path.suffix.lower() in ROI_SUFFIXES:
             by_name = outline.label and find(folder + outline.label, folders=False)
-            if by_name:
+            if by_name and (not match or match == by_name or match.image.is_dir()):
                 return by_name, replace(outline, label=None)
             if not match and path.stem.casefold() == "roiset":
                 beside = [p for p in self._folder.images if p.parent == path.parent]
@@ -144,7 +144,7 @@ class Pairing:
         wanted, labels, classes = as_labels(label), set(), {}
         for path, outline in found:
             match, outline = self._locate(path, outline)
-            name = outline.label or (match and match.label)
+            name = outline.label or (match.label if match else None)
             labels.add(name)
             if wanted and wanted.isdisjoint(as_labels(name)):
                 continue

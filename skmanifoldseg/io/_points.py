@@ -18,36 +18,41 @@ _ORDERS = (
     *(k + end for k in ("point", "landmark", "vertex") for end in ("", "id", "index")),
     *("coordid", "order", "index", "idx", "pt", "lm", "k", "n"),
 )
+Key = tuple[str, str | None, int | None]  # id, label, frame
 # x3, or point3x
 _COORDINATE = re.compile(r"([xy])(\d{0,6})|[a-z]*?(\d{1,6})([xy])")
 
 
+def _coordinate(name: str) -> tuple[int, str] | None:
+    """Give the point and the axis that a column holds; plain x and y are point -1."""
+    match = _COORDINATE.fullmatch(name[:40].removesuffix("pixels").removesuffix("px"))
+    return (int(match[2] or match[3] or -1), match[1] or match[4]) if match else None
+
+
 def _coordinates(names: list[str]) -> dict[tuple[int, str], int]:
-    """Map (point number, axis) to its column; plain x and y are number -1."""
     columns: dict[tuple[int, str], int] = {}
-    for k, name in enumerate(names):
-        name = name[:40].removesuffix("pixels").removesuffix("px")
-        if match := _COORDINATE.fullmatch(name):
-            key = int(match[2] or match[3] or -1), match[1] or match[4]
-            if columns.setdefault(key, k) != k:
-                raise ValueError(f"two columns give {key[1]} of point {key[0]}.")
+    for k, key in enumerate(map(_coordinate, names)):
+        if key and columns.setdefault(key, k) != k:
+            raise ValueError(f"two columns give {key[1]} of point {key[0]}.")
     return columns
 
 
 def _is_header(names: list[str]) -> bool:
-    return {axis for _, axis in _coordinates(names)} == {"x", "y"}
+    return {key[1] for key in map(_coordinate, names) if key} == {"x", "y"}
 
 
 def _values(table: Table, columns: list[int]) -> Array:
-    """Give the coordinates of each row: all of them, or for an empty row NaN."""
+    """Give the coordinates of each row, with NaN for blanks."""
     cells = [[row[k] for k in columns] for row in table.rows]
     values = to_pixels(cells, table.lines, ",." if table.separator in ";\t" else ",")
     return values.reshape(-1, len(columns))
 
 
-def _wide(table: Table, numbers: list[int], keys: list[tuple]) -> Iterator[Outline]:
+def _wide(table: Table, numbers: list[int], keys: list[Key]) -> Iterator[Outline]:
     columns = _coordinates(table.names)
-    wanted = [(k, axis) for k in range(numbers[0], numbers[-1] + 1) for axis in "xy"]
+    wanted = [
+        (k, axis) for k in range(numbers[0], numbers[0] + len(numbers)) for axis in "xy"
+    ]
     for k, axis in wanted:
         if (k, axis) not in columns:
             raise ValueError(f"the column {axis}{k} is missing.")
@@ -88,7 +93,7 @@ def _check_one_object(table: Table, rows: list[int], known: set[int | None]) -> 
             )
 
 
-def _long(table: Table, keys: list[tuple], known: set[int | None]) -> Iterator[Outline]:
+def _long(table: Table, keys: list[Key], known: set[int | None]) -> Iterator[Outline]:
     columns = _coordinates(table.names)
     xy = [columns[-1, "x"], columns[-1, "y"]]
     values = _values(table, xy)

@@ -134,8 +134,8 @@ def read_samples(item: Item, label: Label, labels: dict[str, Path]) -> list[Samp
         if item.rows and frame not in item.rows and None not in item.rows:
             raise ValueError(f"The index has rows for {item.id}, but none for {name}.")
         x, y = scan.spacing or (np.nan, np.nan)
-        row = {"id": name, "file": str(item.image), "frame": number}
-        row = {**row, "spacing_x": x, "spacing_y": y}
+        row: dict[str, Any] = {"id": name, "file": str(item.image), "frame": number}
+        row |= {"spacing_x": x, "spacing_y": y}
         row |= {k: v for k, v in stated.items() if v is not None and k != "file"}
         # A view of one frame would keep the whole stack in memory.
         image = scan.frames[frame] if number is None else scan.frames[frame].copy()

@@ -2,8 +2,9 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
@@ -149,6 +150,23 @@ def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
         raise ValueError(f"line {reader.line_num} is not CSV: {error}.") from error
 
 
+def _find_header(
+    text: str, is_header: Callable[[list[str]], bool]
+) -> tuple[int, str, list[str]] | None:
+    """Give the line, the separator and the cells of the header."""
+    top = "\n".join(text.split("\n", MAX_TITLE_ROWS)[:MAX_TITLE_ROWS])
+    best, found = (False, 0), None
+    for separator in ",;\t| ":
+        with suppress(ValueError):
+            for line, cells in _records(top, separator):
+                # A title may pass for a header, but a narrow one or only by its words.
+                width = sum(map(bool, cells))
+                rank = separator != " " and width > 1, width
+                if rank > best and is_header([plain(cell) for cell in cells]):
+                    best, found = rank, (line, separator, cells)
+    return found
+
+
 @dataclass(frozen=True)
 class Table:
     """The cells of a file under its header, as text."""
@@ -162,29 +180,18 @@ class Table:
     @classmethod
     def parse(cls, text: str, is_header: Callable[[list[str]], bool]) -> Self | None:
         """Find the header, and with it the separator; give None if there is none."""
-        top = "\n".join(text.split("\n", MAX_TITLE_ROWS)[:MAX_TITLE_ROWS])
-        # A title may pass for a narrow header, so the widest one wins.
-        headers = [
-            (sum(map(bool, cells)), -line, separator, cells)
-            for separator in ",;\t| "
-            for line, cells in _records(top, separator)
-            if is_header([plain(cell) for cell in cells])
-        ]
-        if not headers:
+        if (found := _find_header(text, is_header)) is None:
             return None
-        solid = [found for found in headers if found[2] != " " and found[0] > 1]
-        _, start, separator, header = max(solid or headers, key=lambda h: h[:2])
+        start, separator, header = found
         names = [plain(cell) for cell in header]
-        for name in filter(None, names):
-            if names.count(name) > 1:
-                raise ValueError(
-                    f"two columns are named {header[names.index(name)]!r}."
-                )
+        for name, count in Counter(filter(None, names)).items():
+            if count > 1:
+                raise ValueError(f"two columns are named {name!r}.")
         width = max(k for k, cell in enumerate(header) if cell) + 1
         rows, lines = [], []
         for line, cells in _records(text, separator):
             comment = cells[0].startswith("#") and not any(cells[1:])
-            if line <= -start or comment or cells == header:
+            if line <= start or comment or cells == header:
                 continue
             if any(cells[width:]):
                 raise ValueError(
@@ -193,6 +200,8 @@ class Table:
                 )
             rows.append(cells[:width] + [""] * (width - len(cells)))
             lines.append(line)
+        if rows and plain(rows[-1][0]) in ("total", "totals", "sum", "average", "mean"):
+            del rows[-1], lines[-1]
         return cls(header[:width], names[:width], rows, lines, separator)
 
     def find(self, *names: str) -> int | None:

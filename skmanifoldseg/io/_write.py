@@ -93,7 +93,7 @@ def write_labelme(
         "shape_type": "polygon",
         "flags": {},
     }
-    document = {
+    document: dict[str, Any] = {
         "version": "5.0.1",
         "flags": {},
         "shapes": [polygon],
