@@ -131,8 +131,12 @@ class Catalog:
         }
         self._files, self._folders = _Names(keys), _Names(folders)
         twins = Counter(keys.values())  # such as a.png and a.jpg
-        self.ids = self._folders.ids | self._files.ids
+        self.ids = dict(self._files.ids)
         self.ids |= {path: names[path] for path, key in keys.items() if twins[key] > 1}
+
+    def name(self, image: Path) -> str:
+        """Give the id of a file, of a folder, or of an image that lies elsewhere."""
+        return self.ids.get(image) or self._folders.ids.get(image) or bare(image.name)
 
     def find(self, name: str, *, folders: bool = True) -> Match | None:
         """Look a name up as it is, then without a suffix such as _gt or #frame."""

@@ -91,8 +91,7 @@ class Pairing:
             self._add_index(folder.index)
 
     def _item(self, image: Path) -> Item:
-        name = self._catalog.ids.get(image) or bare(image.name)
-        return self._items.setdefault(image, Item(name, image))
+        return self._items.setdefault(image, Item(self._catalog.name(image), image))
 
     def _read_contours(self, points: Points) -> list[tuple[Path, Outline]]:
         """Read the annotation files; notes and other tables may lie among them."""
