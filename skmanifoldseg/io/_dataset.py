@@ -1,6 +1,7 @@
 """Load a folder of annotated images, ready for ``fit``."""
 
 import errno
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -46,9 +47,10 @@ class Dataset:
 
     @property
     def groups(self) -> Array:
-        """The subject of each image or, if the index has none, its file."""
-        column = "subject" if "subject" in self.index else "file"
-        return self.index[column].to_numpy(dtype=str)
+        """The subject of each image or, if the index has none, its file's name."""
+        if "subject" in self.index:
+            return self.index["subject"].to_numpy(dtype=str)
+        return np.array([re.sub(r"#\d+$", "", name) for name in self.ids])
 
     @property
     def spacing(self) -> Array | None:

@@ -73,25 +73,30 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
+def _as_floats(cells: Sequence[Sequence[str]]) -> Array | None:
+    """Convert plain numbers at once; give None if any cell needs a closer look."""
+    with suppress(ValueError):
+        if np.isfinite(values := np.array(cells, dtype=float)).all():
+            return values
+    return None
+
+
+def _shows_decimal_comma(cell: str) -> bool:
+    if re.fullmatch(r"-?\d+,\d+", cell):
+        return not _TWO_READINGS.fullmatch(cell)
+    return "," in cell and not _NUMBER.fullmatch(cell)
+
+
 def to_numbers(cells: Sequence[Sequence[str]], lines: Sequence[int]) -> Array:
     """Convert rows of equal length that share a decimal mark; blanks become NaN."""
-    try:
-        values = np.array(cells, dtype=float)
-        if np.isfinite(values).all():
+    if (values := _as_floats(cells)) is not None:
+        return values
+    commas = (cell for row in cells for cell in row if "," in cell)
+    with_commas = next(filter(_shows_decimal_comma, commas), None)
+    if with_commas:
+        swapped = [[cell.translate(_SWAP_MARKS) for cell in row] for row in cells]
+        if (values := _as_floats(swapped)) is not None:
             return values
-    except ValueError:
-        pass
-    with_commas = next(
-        (c for row in cells for c in row if "," in c and not _NUMBER.fullmatch(c)), None
-    ) or next(
-        (
-            cell
-            for row in cells
-            for cell in row
-            if re.fullmatch(r"-?\d+,\d+", cell) and not _TWO_READINGS.fullmatch(cell)
-        ),
-        None,
-    )
 
     def convert(cell: str, line: int) -> float:
         if cell.casefold() in ("", "na", "n/a", "nan", "#n/a"):
