@@ -14,7 +14,7 @@ images, contours = sms.datasets.make_ventricles(200, random_state=0)
 new_images, new_contours = sms.datasets.make_ventricles(50, random_state=1)
 
 model = sms.make_segmenter(random_state=0, verbose=True)
-model.set_params(rigid__n_steps=500, contour__n_steps=800)  # a short fit will do here
+model.set_params(rigid__n_steps=400, contour__n_steps=500)  # a short fit will do here
 model.fit(images, contours)
 
 mean_contours = np.broadcast_to(contours.mean(axis=0), new_contours.shape)
@@ -25,10 +25,7 @@ print(f" mean contour: {sms.metrics.dice_score(new_contours, mean_contours):.3f}
 figure = Figure(figsize=(10, 5), layout="constrained")
 shown = zip(new_images, new_contours, model.predict(new_images), strict=True)
 for ax, (image, true, found) in zip(figure.subplots(2, 4).flat, shown, strict=False):
-    ax.imshow(image, cmap="gray")
-    ax.fill(*true.T, fill=False, color="cyan", label="true")
-    ax.fill(*found.T, fill=False, color="orange", label="predicted")
-    ax.set_axis_off()
+    sms.plotting.plot_overlay(image, found, reference=true, ax=ax)
 figure.axes[0].legend(loc="upper left", fontsize="small")
 path = sys.argv[1] if len(sys.argv) > 1 else "demo.png"
 figure.savefig(path)

@@ -16,7 +16,9 @@ _ORDERS = np.fft.fftfreq(N_SAMPLES, 1 / N_SAMPLES)
 # Raising the middle frequencies lets corners count, beside the overall proportions.
 _EMPHASIS = np.hypot(1, 0.7 * _ORDERS) * np.exp(-((_ORDERS / 12) ** 2))
 _ROUND = 0.12  # the most that a round shape's radius departs from its mean
+_LUMPY = 0.3  # the same, where the outlines differ as much from each other
 _NOISE = 0.04  # misfits below this tell nothing
+_TIE_BREAK = 0.3  # the least price, in log misfit, of turning an object over
 _CORNER_WIDTH = 0.02 * N_SAMPLES
 _SHARP = 2.0  # a corner's least curvature; that of a circle is 1
 
@@ -41,25 +43,34 @@ def _choose_starts(match: Array, uprightness: float) -> tuple[Array, Array]:
     return starts, np.exp(1j * np.angle(match[np.arange(len(match)), starts]))
 
 
-def starts_by_shape(rings: Array) -> tuple[Array, Array]:
-    """Give the place at which each ring matches the set's mean shape, and that mean."""
+def _starts_by_shape(rings: Array) -> Array:
+    """Give the place at which each ring matches the set's mean shape."""
     spectra = fft(rings) * _EMPHASIS
     spectra /= np.linalg.norm(spectra, axis=1, keepdims=True)
     some = spectra[:: len(spectra) // 24 + 1]
     likeness = [np.abs(_match(some, one)).max(axis=1).sum() for one in some]
-    template, uprightness = some[np.argmax(likeness)], 0.0
-    for _ in range(4):
+    template, uprightness = some[np.argmax(likeness)], _TIE_BREAK
+    for _ in range(5):
         starts, turns = _choose_starts(_match(spectra, template), uprightness)
         shifts = np.exp(2j * np.pi / N_SAMPLES * starts[:, None] * _ORDERS)
         usual = np.exp(1j * np.angle(turns.sum()))
         template = (spectra * shifts / turns[:, None]).sum(axis=0) * usual
         template /= np.linalg.norm(template)
         # Where the objects share an axis, only strong evidence turns one over.
-        uprightness = 0.3 + 4 * np.abs(np.mean(turns**2)) ** 4
-    return starts, (_rolled(rings, starts) / turns[:, None]).mean(axis=0) * usual
+        uprightness = _TIE_BREAK + 4 * np.abs(np.mean(turns**2)) ** 4
+    return starts
 
 
-def starts_by_direction(rings: Array) -> Array:
+def _are_round(radii: Array) -> bool:
+    """Tell whether matched rings share no shape but the circle."""
+    usual = radii.mean(axis=0)
+    # Matching random lumps lines some of them up, so ask for more than their scatter.
+    is_chance = usual.std() < (1.5 + 3 / len(radii)) * radii.std(axis=0).mean()
+    departure = np.abs(usual / usual.mean() - 1).max()
+    return departure < (_LUMPY if is_chance else _ROUND)
+
+
+def _starts_by_direction(rings: Array) -> Array:
     """Give the place at which each ring lies to the right of its centre."""
     return -np.angle(fft(rings)[:, 1]) / (2 * np.pi) * N_SAMPLES
 
@@ -83,14 +94,15 @@ def _shared_corners(curvature: Array, most: int) -> Array:
 
 def find_anchors(rings: Array, most: int) -> Array:
     """Give at most `most` corresponding places ``(n, K)``, rising along each ring."""
-    starts, mean = starts_by_shape(rings)
-    if np.abs(np.abs(mean) / np.abs(mean).mean() - 1).max() < _ROUND:
-        return starts_by_direction(rings)[:, None]
+    starts = _starts_by_shape(rings)
+    radii = _rolled(np.abs(rings), starts)
+    if _are_round(radii):
+        return _starts_by_direction(rings)[:, None]
     curvature = _rolled(_curvature(rings), starts)
     usual = curvature.mean(axis=0)
     corners = _shared_corners(usual, most)
     if not corners.size:
-        return starts[:, None] + np.abs(mean).argmax()
+        return starts[:, None] + radii.mean(axis=0).argmax()
 
     # Each corner moves to the ring's own, but not past half-way to its neighbours.
     gaps = np.diff(corners, append=corners[0] + N_SAMPLES)

@@ -26,10 +26,14 @@ def _find_base(rim: Array, depth: float) -> complex | None:
     heights = (_DIRECTIONS[:, None] * rim).real
     caps = _cap(heights, depth)
     flatness = caps.sum(axis=1) / _cap(heights, 3 * depth).sum(axis=1)
+    caps = caps.clip(max=0.5)  # so that a slight tilt does not shift a face's middle
     middles = caps @ rim / caps.sum(axis=1)
     # A straight side wall is flat too, but the far end lies along it, not across.
     reach = np.abs(middles[:, None] - rim[::2]).max(axis=1)
-    best = (flatness * np.ptp(heights, axis=1) / np.sqrt(reach)).argmax()
+    across = np.ptp(heights, axis=1)
+    # The base of a dome counts even where the dome is wider than it is high.
+    is_dome = (flatness > 0.75) & (across > 0.97 * reach)
+    best = (flatness * across / np.sqrt(reach) * (1 + is_dome)).argmax()
     return middles[best] if flatness[best] > _FLAT else None
 
 

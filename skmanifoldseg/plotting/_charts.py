@@ -50,7 +50,8 @@ def plot_bland_altman(
         ("\N{MINUS SIGN}1.96 SD", bias - margin, "--"),
     ]:
         ax.axhline(level, color="0.3", linestyle=style, linewidth=1)
-        text = f" {name}\n {level:.3g}".replace("-", "\N{MINUS SIGN}")
+        value = np.format_float_positional(level, 3, fractional=False, trim="-")
+        text = f" {name}\n {value}".replace("-", "\N{MINUS SIGN}")
         beside = ax.get_yaxis_transform()
         ax.text(1, level, text, transform=beside, va="center", fontsize="small")
     ax.margins(y=0.1)

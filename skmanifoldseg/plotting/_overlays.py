@@ -32,6 +32,8 @@ def _displayable(image: Any) -> Array:
 
 def _draw(ax: Any, contour: Any, **style: Any) -> Array:
     """Draw a closed contour, leaving the view on the image."""
+    if np.ndim(contour) > 2:
+        raise ValueError(f"Give one contour, not a batch of shape {np.shape(contour)}.")
     (points,) = as_outlines([contour])
     ax.plot(*np.vstack([points, points[:1]]).T, scalex=False, scaley=False, **style)
     return points
@@ -76,12 +78,12 @@ def plot_overlay(
     ax.imshow(shown, cmap="gray", vmin=0, vmax=1, origin="upper", aspect=height / width)
     ax.set_axis_off()
     if reference is not None:
-        _draw(ax, reference, color=BLUE, linestyle="--", label="reference")
+        _draw(ax, reference, color=BLUE, linestyle="--", label="reference", zorder=3)
     if contour is not None:
         marker = "." if points else ""
         drawn = _draw(ax, contour, color=ORANGE, marker=marker, label="contour")
         if points:
-            ax.plot(*drawn[0], "wo", markersize=5, scalex=False, scaley=False)
+            ax.plot(*drawn[0], "wo", mec="black", scalex=False, scaley=False)
     if title is not None:
         ax.set_title(title, fontsize="medium", parse_math=False)
     return ax
