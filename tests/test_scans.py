@@ -1,4 +1,5 @@
 import os
+import re
 import struct
 import tracemalloc
 from pathlib import Path
@@ -443,6 +444,28 @@ def test_write_mask_refuses(tmp_path, name, masks, cause):
     with pytest.raises(ValueError, match=cause):
         write_mask(tmp_path / name, masks, like)
     assert list(tmp_path.iterdir()) == [like]
+
+
+def test_mask_that_does_not_fit_on_the_disk(tmp_path):
+    resource = pytest.importorskip("resource")
+    noise = np.random.default_rng(0).integers(0, 256, (20, 64, 64), dtype=np.uint8)
+    like = write_volume(tmp_path / "a.nii", volume(noise))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="disk full"):
+            write_mask(tmp_path / "mask.nii.gz", noise, like)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert list(tmp_path.iterdir()) == [like]
+
+
+def test_the_manual_runs(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[1] / "docs/scans.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert_array_equal(names["labels"], names["scan"].frames > 100)
 
 
 def test_real_samples(samples):

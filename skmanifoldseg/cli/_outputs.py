@@ -72,13 +72,13 @@ def write_files(
             io.write_rois(path, found.contours, frames=frames)
             tiff = require("tifffile").TiffWriter(path.with_suffix(".tif"))
             files.enter_context(tiff)
-        tiles = []
+        tiles, mode = [], None
         for k, frame in enumerate(found.frames()):
             row, contour = rows[k], found.contours[k]
             own = frame_id(row["id"], row["frame"])
             if options.rois:
-                plane = as_picture(frame).convert("L") if n > 1 else as_picture(frame)
-                tiff.write(np.asarray(plane), contiguous=True)
+                mode = mode or as_picture(frame).mode  # a stack has only one
+                tiff.write(np.asarray(as_picture(frame).convert(mode)), contiguous=True)
             if options.labelme:
                 path = _place(folder, f"labelme/{own}.png")
                 as_picture(frame).save(path, compress_level=1)

@@ -1,6 +1,9 @@
 """Turn a table of outlined frames into each subject's volumes."""
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,10 +16,12 @@ from ..geometry import as_contours
 if TYPE_CHECKING:
     import pandas as pd
 
+Rows = list[Any]  # of the index, as named tuples
+
 _SHORT_AXIS = re.compile(r"\b(P?SAX?|SHORT)", re.I)
 _PHASES = {"ENDDIASTOLE": "ED", "ENDSYSTOLE": "ES", "DIASTOLE": "ED", "SYSTOLE": "ES"}
-_TEXT = ["subject", "view", "phase"]
-_NUMBERS = ["spacing_x", "spacing_y", "slice", "slice_distance"]
+_TEXT = ["subject", "view", "phase", "slice"]
+_NUMBERS = ["spacing_x", "spacing_y", "slice_distance"]
 _COLUMNS = ["subject", "edv_ml", "esv_ml", "ef_percent", "method", "ed", "es", "note"]
 
 
@@ -24,32 +29,40 @@ class _NoVolumeError(Exception):
     """Something that a subject's volumes need is unknown or ambiguous."""
 
 
-def _outlines(rows: Any, contours: Array) -> tuple[Array, Array]:
-    return contours[rows.index], rows[["spacing_x", "spacing_y"]].to_numpy()
+def _by(column: str, rows: Rows) -> dict[Any, Rows]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[getattr(row, column)].append(row)
+    return groups
 
 
-def _is_stack(rows: Any) -> bool:
-    return rows["slice"].nunique() > 1
+def _outlines(rows: Rows, contours: Array) -> tuple[Array, Array]:
+    spacing = np.array([(row.spacing_x, row.spacing_y) for row in rows])
+    return contours[[row.Index for row in rows]], spacing
 
 
-def _volume(rows: Any, contours: Array) -> float:
+def _n_slices(rows: Rows) -> int:
+    return len({row.slice for row in rows})
+
+
+def _volume(rows: Rows, contours: Array) -> float:
     """Give the volume at one phase of one view."""
-    if not _is_stack(rows):
+    if len(rows) == 1:
         return measure.simpson_volume(*_outlines(rows, contours))[0]
-    distance = rows["slice_distance"].mean(skipna=False)
+    distance = fmean(row.slice_distance for row in rows)
     return measure.stack_volume(*_outlines(rows, contours), slice_distance=distance)
 
 
-def _choose_views(rows: Any) -> list[Any]:
+def _choose_views(rows: Rows) -> list[Rows]:
     """Give a stack if there is one, and otherwise one or two long-axis views."""
-    views = dict(iter(rows.groupby("view")))
-    stacks = [view for view in views.values() if _is_stack(view)]
+    views = _by("view", rows)
+    stacks = [view for view in views.values() if _n_slices(view) > 1]
     long = {name: view for name, view in views.items() if not _SHORT_AXIS.search(name)}
     usual = [view for name, view in long.items() if re.search("[24] ?C|A[24]", name)]
     if len(stacks) == 1:
-        if stacks[0]["slice"].nunique() < 3:
+        if _n_slices(stacks[0]) < 3:
             raise _NoVolumeError("two slices are too few for a volume")
-        if stacks[0]["slice_distance"].isna().any():
+        if not all(row.slice_distance > 0 for row in stacks[0]):
             raise _NoVolumeError("the distance between slices is unknown")
         return stacks
     if not stacks and len(usual) == 2:
@@ -61,33 +74,37 @@ def _choose_views(rows: Any) -> list[Any]:
     )
 
 
-def _ends(view: Any, contours: Array) -> list[Any]:
+def _ends(view: Rows, contours: Array) -> list[Rows]:
     """Give the rows of end-diastole and of end-systole."""
-    labelled = {"ED", "ES"} <= set(view["phase"])
-    kept = view["phase"].str.fullmatch("ED|ES" if labelled else r"\d+")
-    phases = dict(iter(view[kept].groupby("phase")))
-    if len(phases) < 2:
+    phases = _by("phase", view)
+    labelled = {"ED", "ES"} <= phases.keys()
+    names = ["ED", "ES"] if labelled else [name for name in phases if name.isdigit()]
+    if len(names) < 2:
         raise _NoVolumeError("each view needs the phases ED and ES, or a cine")
-    for name, rows in phases.items():
-        if rows["slice"].duplicated().any():
+    n_slices = _n_slices(view)
+    for name in names:
+        if len(phases[name]) > _n_slices(phases[name]):
             raise _NoVolumeError(
                 f"several frames have the phase {name}, and no view tells them apart"
             )
-        if _is_stack(view) and len(rows) < view["slice"].nunique():
+        if len(phases[name]) < n_slices:
             raise _NoVolumeError(f"the phase {name} lacks some slices")
-    if labelled:
-        return [phases["ED"], phases["ES"]]
-    ordered = sorted(phases.values(), key=lambda rows: _volume(rows, contours))
-    return [ordered[-1], ordered[0]]
+    if not labelled:
+        names.sort(key=lambda name: -_volume(phases[name], contours))
+    return [phases[names[0]], phases[names[-1]]]
 
 
-def _subject(rows: Any, contours: Array) -> dict[str, Any]:
+def _phase_names(phase: Sequence[Rows]) -> str:
+    return " and ".join(dict.fromkeys(rows[0].phase for rows in phase))
+
+
+def _subject(rows: Rows, contours: Array) -> dict[str, Any]:
     views = _choose_views(rows)
-    if any(view[["spacing_x", "spacing_y"]].isna().any(axis=None) for view in views):
+    if not all(r.spacing_x > 0 and r.spacing_y > 0 for view in views for r in view):
         raise _NoVolumeError("the spacing is unknown")
     diastole, systole = zip(*(_ends(view, contours) for view in views), strict=True)
 
-    def volume(phase: Any) -> float:
+    def volume(phase: Sequence[Rows]) -> float:
         if len(phase) == 1:
             return _volume(phase[0], contours)
         (first, spacing), (second, other) = (_outlines(v, contours) for v in phase)
@@ -95,12 +112,12 @@ def _subject(rows: Any, contours: Array) -> dict[str, Any]:
 
     edv, esv = volume(diastole), volume(systole)
     method, notes = "biplane Simpson", []
-    if _is_stack(views[0]):
+    if len(diastole[0]) > 1:
         method = "stacked slices"
         notes.append(f"sums all {len(diastole[0])} slices")
     elif len(views) == 1:
         method = "single-plane Simpson"
-        notes += [] if views[0]["view"].iloc[0] else ["holds for a long-axis view only"]
+        notes += [] if views[0][0].view else ["holds for a long-axis view only"]
     if esv >= edv:
         notes.append("ES is no smaller than ED: check the phases and the outlines")
     return {
@@ -108,8 +125,8 @@ def _subject(rows: Any, contours: Array) -> dict[str, Any]:
         "esv_ml": esv,
         "ef_percent": measure.ejection_fraction(edv, esv),
         "method": method,
-        "ed": " and ".join(rows["phase"].iloc[0] for rows in diastole),
-        "es": " and ".join(rows["phase"].iloc[0] for rows in systole),
+        "ed": _phase_names(diastole),
+        "es": _phase_names(systole),
         "note": "; ".join(notes),
     }
 
@@ -160,9 +177,9 @@ def subject_volumes(contours: Any, index: Any) -> "pd.DataFrame":
     outlined = np.isfinite(contours).all(axis=(1, 2))
 
     results = []
-    for subject, rows in index.groupby("subject", sort=False):
+    for subject, rows in _by("subject", list(index.itertuples())).items():
         try:
-            result = _subject(rows[outlined[rows.index]], contours)
+            result = _subject([row for row in rows if outlined[row.Index]], contours)
         except _NoVolumeError as reason:
             result = {"method": "", "ed": "", "es": "", "note": str(reason)}
         results.append({"subject": subject, **result})

@@ -1,0 +1,313 @@
+import shutil
+import subprocess
+import sys
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+import SimpleITK as sitk
+from numpy.testing import assert_allclose
+from PIL import Image
+from scan_files import AXIAL, OBLIQUE, volume, write_series, write_video, write_volume
+from scipy import ndimage
+
+import skmanifoldseg as sms
+from skmanifoldseg import _pipeline, cli, io
+from skmanifoldseg.cli import _outline, _parser, _predict
+
+BRIEF = ["--param", "rigid__n_steps=5", "--param", "contour__n_steps=5"]
+SPACING = (1.5, 2)
+
+
+def run(*args):
+    return cli.main(list(map(str, args)))
+
+
+def python(script, cwd):
+    command = [sys.executable, "-c", script]
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+
+
+def contents(folder):
+    return {p: p.is_file() and p.read_bytes() for p in folder.rglob("*")}
+
+
+def mri(radius, rng):
+    """Draw a short-axis slice, of bright blood in a dark wall. Lengths are in mm."""
+    x, y = np.meshgrid(np.arange(64) * SPACING[0], np.arange(48) * SPACING[1])
+    gap = np.hypot(x - rng.uniform(43, 53), y - rng.uniform(43, 53)) - radius
+    grey = np.interp(gap, [-1, 1, 7, 9], [200, 50, 50, 110])
+    noise = ndimage.gaussian_filter(rng.normal(0, 20, grey.shape), 0.7)
+    return (grey + noise).clip(0, 255).astype(np.uint8), gap < 0
+
+
+def beat(n):
+    rng = np.random.default_rng(1)
+    return np.array([mri(22 + 5 * np.cos(2 * np.pi * k / n), rng)[0] for k in range(n)])
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("data"), np.random.default_rng(0)
+    rows = []
+    for k in range(40):
+        image, mask = mri(rng.uniform(9, 32), rng)
+        Image.fromarray(image).save(folder / f"s{k}.png")
+        Image.fromarray(mask).save(folder / f"s{k}_gt.png")
+        rows.append((f"s{k}", k // 2, "train" if k < 34 else "test", *SPACING))
+    columns = ["id", "subject", "split", "spacing_x", "spacing_y"]
+    pd.DataFrame(rows, columns=columns).to_csv(folder / "index.csv", index=False)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def saved(data, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.joblib"
+    steps = ["--param", "rigid__n_steps=100", "--param", "contour__n_steps=150"]
+    assert run("fit", data, "-o", path, *steps) == 0
+    return path
+
+
+def test_help_imports_nothing_heavy(tmp_path):
+    script = (
+        "import atexit, runpy, sys; sys.argv[1:] = ['predict', '--help'];"
+        "atexit.register(lambda: print({'numpy', 'torch'} & set(sys.modules)));"
+        "runpy.run_module('skmanifoldseg', run_name='__main__')"
+    )
+    output = python(script, tmp_path).stdout
+    assert "--volumes" in output
+    assert output.endswith("set()\n")
+    assert set(_pipeline.PRESETS) <= set(_parser.PRESETS)
+
+
+def test_points_option():
+    assert _parser._points("0, 2,5-7,9:11") == [0, 2, 5, 6, 7, 9, 10]
+    with pytest.raises(SystemExit):
+        run("fit", "data", "-o", "model", "--points", "7-5")
+
+
+def test_fit_scores_by_subject_on_the_training_split(data, tmp_path, capsys):
+    path = tmp_path / "m.joblib"
+    assert run("fit", data, "-o", path, "--cv", 2, "--seed", 7, *BRIEF) == 0
+    out, err = capsys.readouterr()
+    assert "Cross-validated Dice, by subject" in out
+    assert "34 images" in err
+    assert joblib.load(path)["rigid"].random_state == 7
+    with Image.open(tmp_path / "m_training.png") as sheet:
+        assert (np.asarray(sheet) == (255, 159, 28)).all(axis=-1).any()
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        (["--param", "n_steps=5"], "rigid__n_steps"),
+        (["--cv", 30], "17 subjects"),
+        (["--label", 7], "label"),
+        (["--annotations", "absent"], "--annotations 'absent'"),
+    ],
+)
+def test_fit_refuses(data, tmp_path, capsys, more, cause):
+    assert run("fit", data, "-o", tmp_path / "m.joblib", *more) == 1
+    assert cause in capsys.readouterr().err
+    assert not contents(tmp_path)
+
+
+def test_evaluate_uses_the_test_split(saved, data, tmp_path, capsys):
+    assert run("evaluate", saved, data, "-o", tmp_path / "scores.csv") == 0
+    scores = pd.read_csv(tmp_path / "scores.csv")
+    assert len(scores) == 6
+    assert scores["dice"].min() > 0.9
+    assert scores["hausdorff_mm"].max() < 5
+    assert f"Dice: {scores['dice'].mean():.3f}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("nest", [False, True])
+def test_phantom_mri_series_gives_its_volume(saved, tmp_path, nest):
+    # An ellipsoid 80 mm long, in 8 slices, that narrows and widens again.
+    rng, widest = np.random.default_rng(2), np.array([27, 30, 25, 21])
+    radii = np.outer(np.sqrt(1 - (np.arange(-35, 40, 10) / 40) ** 2), widest)
+    frames = np.array([[mri(r, rng)[0] for r in row] for row in radii], np.uint16)
+    study = write_series(tmp_path / "p1", frames, OBLIQUE, SPACING, 10, nest=nest)
+    out = tmp_path / "out"
+    assert run("predict", saved, study, "-o", out, "--volumes") == 0
+
+    (row,) = pd.read_csv(out / "volumes.csv").itertuples()
+    known = 4 / 3 * np.pi * 40 * widest[[1, 3]] ** 2 / 1000
+    assert_allclose([row.edv_ml, row.esv_ml], known, rtol=0.05)
+    assert row.ef_percent == pytest.approx(51, abs=2)
+    assert (row.subject, row.method, row.ed, row.es) == ("p1", "stacked slices", 1, 3)
+    mask = sitk.ReadImage(out / "masks/p1.nii.gz")
+    voxels = sitk.GetArrayFromImage(mask)[1].sum()
+    assert voxels * np.prod(mask.GetSpacing()[:3]) / 1000 == pytest.approx(
+        known[0], 0.05
+    )
+    assert not any(b"SECRET" in (data or b"") for data in contents(out).values())
+    again = io.load_dataset(study, annotations=out / "contours.csv")
+    assert len(again) == 32
+
+
+def test_a_stack_with_a_bad_or_missing_file_gives_no_volume(saved, tmp_path, capsys):
+    study = write_series(tmp_path / "p1", beat(6).reshape(3, 2, 48, 64))
+    path = study / "IM0002"
+    path.write_bytes(path.read_bytes()[:-500])
+    for status in (1, 0):
+        args = study, "-o", tmp_path, "--volumes", "--force"
+        assert run("predict", saved, *args) == status
+        assert len(pd.read_csv(tmp_path / "contours.csv")) == 5
+        assert pd.read_csv(tmp_path / "volumes.csv")["edv_ml"].isna().all()
+        path.unlink(missing_ok=True)
+    assert "IM0002" in capsys.readouterr().err
+
+
+def test_frames_of_an_unknown_axis_need_the_option(saved, tmp_path):
+    def volumes(*more):
+        args = path, "-o", tmp_path, "--volumes", "--force"
+        assert run("predict", saved, *args, *more) == 0
+        return pd.read_csv(tmp_path / "volumes.csv").iloc[0]
+
+    path = write_volume(tmp_path / "cine.nii", volume(beat(6)))
+    assert "--axis" in volumes().note
+    assert "--spacing" in volumes("--axis", "time").note
+    row = volumes("--axis", "time", "--spacing", *SPACING)
+    assert row.edv_ml == pytest.approx(4 / 3 * np.pi * 27**3 / 1000, rel=0.1)
+    assert (row.method, row.ed, row.es) == ("single-plane Simpson", 0, 3)
+
+
+def test_index_joins_files_into_subjects(saved, tmp_path):
+    frames, lines = beat(2), ["ID;Subject;View;Phase;Spacing_X;Spacing_Y"]
+    for phase, frame in zip(["ED", "ES"], frames, strict=True):
+        for view in ("2CH", "4CH"):
+            Image.fromarray(frame).save(tmp_path / f"{view}{phase}.png")
+            lines.append(f"{view}{phase};=echo;{view};{phase};1,5;2")
+        write_volume(tmp_path / f"{phase}.nii", volume([frame] * 3, (*SPACING, 8)))
+        lines.append(f"{phase};mri;;{phase};;")
+    (tmp_path / "index.csv").write_text("\n".join(lines))
+    out = tmp_path / "out"
+    assert (
+        run("predict", saved, tmp_path, "-o", out, "--volumes", "--axis", "slices") == 0
+    )
+    table = pd.read_csv(out / "volumes.csv").set_index("subject").loc[["'=echo", "mri"]]
+    assert table["method"].tolist() == ["biplane Simpson", "stacked slices"]
+    known = np.pi * 27**2 * np.array([4 / 3 * 27, 24]) / 1000
+    assert_allclose(table["edv_ml"], known, rtol=0.1)
+
+
+def test_outputs_load_again_and_masks_lie_on_their_images(saved, tmp_path):
+    scans, out, frames = tmp_path / "scans", tmp_path / "out", beat(3)
+    flipped = sitk.Flip(volume(frames, (*SPACING, 8), AXIAL), [True, True, False])
+    write_volume(scans / "v.1.nii.gz", flipped)
+    for folder, frame in zip("ab", frames, strict=False):
+        (scans / folder).mkdir()
+        Image.fromarray(frame).save(scans / folder / "x.png")
+    Image.fromarray(frames[2]).save(scans / "=1+1.png")
+    assert run("predict", saved, scans, "-o", out, "--labelme", "--rois") == 0
+
+    found = joblib.load(saved).predict(frames)
+    expected = {"a/x": 0, "b/x": 1, "=1+1": 2} | {f"v.1#{k}": k for k in range(3)}
+    for folder, annotations in [
+        *((scans, out / name) for name in ("contours.csv", "labelme", "rois", "masks")),
+        *((out / name, None) for name in ("labelme", "rois")),
+    ]:
+        again = io.load_dataset(folder, annotations=annotations)
+        order = [expected[name] for name in again.ids]
+        assert len(order) == 6
+        assert_allclose(again.images, frames[order])
+        least = 0.95 if annotations == out / "masks" else 0.995
+        assert sms.metrics.dice_score(found[order], again.contours) > least
+
+    mask = sitk.ReadImage(out / "masks/v.1.nii.gz")
+    assert sitk.GetArrayFromImage(sitk.Mask(flipped, mask) > 125).sum() > 0.9 * np.sum(
+        mask
+    )
+    table = pd.read_csv(out / "measurements.csv").set_index("id")
+    assert table.loc["'=1+1", ["area_mm2", "spacing_x_mm"]].isna().all()
+    assert_allclose(
+        table.loc["v.1", "area_mm2"], 3 * table.loc["v.1", "area_px2"], 1e-5
+    )
+    assert table["confidence"].between(0, 1).all()
+
+
+def test_bad_files_are_named_and_the_rest_are_done(saved, data, tmp_path, capsys):
+    (tmp_path / "broken.png").write_text("no picture")
+    Image.new("L", (3, 3)).save(tmp_path / "tiny.png")
+    bad = [tmp_path / name for name in ("broken.png", "tiny.png", "absent.dcm")]
+    assert run("predict", saved, *bad, data, "-o", tmp_path / "out") == 1
+    err = capsys.readouterr().err
+    assert all(str(path) in err for path in bad)
+    ids = pd.read_csv(tmp_path / "out/contours.csv")["id"]
+    assert ids.tolist() == [f"s{k}" for k in range(40)]  # and none of the masks
+
+
+def test_video_is_outlined_in_chunks(saved, tmp_path, monkeypatch):
+    sizes, segment = [], sms.segment
+    monkeypatch.setattr(_outline, "CHUNK_FRAMES", 16)
+    monkeypatch.setattr(
+        sms,
+        "segment",
+        lambda m, X: sizes.append(len(X)) or segment(m, X),
+        raising=False,
+    )
+    video = write_video(tmp_path / "clip.mp4", beat(50))
+    assert run("predict", saved, video, "-o", tmp_path) == 0
+    assert max(sizes) == 16
+    table = pd.read_csv(tmp_path / "measurements.csv")
+    assert_allclose(table["time_s"], np.arange(50) / 25)
+    masks = io.read_mask(tmp_path / "masks/clip.tif").frames
+    assert_allclose((masks > 0).sum(axis=(1, 2)), table["area_px2"], rtol=0.03)
+    assert len(list((tmp_path / "overlays").iterdir())) == 2
+
+
+@pytest.mark.parametrize("fault", [KeyboardInterrupt, OSError(28, "No space left")])
+def test_earlier_results_survive(saved, data, tmp_path, monkeypatch, capsys, fault):
+    def fail(*args):
+        raise fault
+
+    assert run("predict", saved, data / "s0.png", "-o", tmp_path) == 0
+    shutil.copy(saved, tmp_path)
+    before = contents(tmp_path)
+    predict = "predict", saved, data / "s1.png", "-o", tmp_path
+    fit = "fit", data, "-o", tmp_path / saved.name, *BRIEF
+    monkeypatch.setattr(_predict, "write_table", fail)  # the very last step
+    monkeypatch.setattr(joblib, "dump", fail)
+    for command in (*predict, "--volumes"), fit:
+        assert run(*command) == 1
+        assert "--force" in capsys.readouterr().err
+        assert run(*command, "--force") == (130 if fault is KeyboardInterrupt else 1)
+    assert contents(tmp_path) == before
+
+
+def test_inputs_are_never_replaced(saved, data, tmp_path):
+    (tmp_path / "masks").mkdir()
+    path = shutil.copy(data / "s0.png", tmp_path / "masks")
+    before = contents(tmp_path)
+    assert run("predict", saved, path, "-o", tmp_path, "--force") == 1
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("kind", ["cut", "text", "foreign", "unfitted"])
+def test_files_that_are_no_model(saved, data, tmp_path, capsys, kind):
+    path = tmp_path / "m.joblib"
+    if kind in ("cut", "text"):
+        path.write_bytes(saved.read_bytes()[:5000] if kind == "cut" else b"hello")
+    else:
+        joblib.dump({} if kind == "foreign" else sms.make_segmenter(), path)
+    assert run("predict", path, data, "-o", tmp_path / "out") == 1
+    assert "m.joblib is cut off, or is not" in capsys.readouterr().err
+
+
+def test_demo(tmp_path, capsys, monkeypatch):
+    few = sms.datasets.make_ventricles(12, image_size=48, random_state=0)
+    monkeypatch.setattr(sms.datasets, "make_ventricles", lambda *_, **__: few)
+    monkeypatch.chdir(tmp_path)
+    with monkeypatch.context() as bare:
+        for name in ("matplotlib", "matplotlib.figure", "PIL"):
+            bare.setitem(sys.modules, name, None)
+        assert run("demo", *BRIEF) == 0
+    out, err = capsys.readouterr()
+    assert "Held-out Dice" in out
+    assert "pip install matplotlib" in err
+    assert not contents(tmp_path)
+    assert run("demo", *BRIEF) == 0
+    assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+    assert run("demo", *BRIEF) == 1
