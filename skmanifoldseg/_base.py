@@ -21,18 +21,18 @@ FORMAT = 1
 class Step(TransformerMixin, BaseEstimator):
     """Base of the four estimators. Subclasses learn in `_fit`."""
 
-    def _fit(self, X: Any, y: Any) -> None:
+    def _fit(self, X: Any, y: Any, *metadata: Any) -> Any:
         raise NotImplementedError
 
-    def _fit_or_keep(self, X: Any, y: Any) -> Self:
+    def _fit_or_keep(self, X: Any, y: Any, *metadata: Any) -> Any:
         """Fit a twin and take over its state, so a failed fit changes nothing."""
         self._validate_params()
         twin = type(self)(**self.get_params(deep=False))
-        twin._fit(X, y)
+        result = twin._fit(X, y, *metadata)
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         self.__dict__.update(vars(twin))
-        return self
+        return result
 
     def _remember(self, atlas: Atlas, *earlier: "Step") -> None:
         """Note the atlas of this fit, and the steps built to learn it, if any."""

@@ -1,7 +1,7 @@
 """The coordinates that all targets share, whatever the size of their images."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -45,25 +45,24 @@ class Frame(Record, tag="frame"):
         )
         return cls(size, layout, padded < 0.9 * stretched - 1e-6)
 
-    def margins(self, images: Array) -> Array:
-        """Give the padding ``(x, y)`` that each image gets on both sides."""
-        sizes = image_sizes(images)
+    def extents(self, sizes: Any, xp: Any = np) -> Any:
+        """Give the sizes ``(n, 2)`` of images once they are padded."""
         if not self.padded:
-            return np.zeros_like(sizes)
-        whole = self.size * (sizes / self.size).max(axis=1, keepdims=True)
-        return ((whole - sizes) / 2).round().astype(int)
+            return sizes
+        size = xp.asarray(self.size)
+        return size * xp.amax(sizes / size, 1)[:, None]
 
-    def _map(self, images: Array) -> tuple[Array, Array]:
-        """Give the gain and the shift from each image's pixels to the frame."""
-        margins = self.margins(images)
-        gain = self.size / (image_sizes(images) + 2 * margins)
+    def mapping(self, sizes: Any, xp: Any = np) -> tuple[Any, Any]:
+        """Give the gain and the shift from the pixels of images to the frame."""
+        extents = self.extents(sizes, xp)
+        gain = xp.asarray(self.size) / extents
         # Images line up at their edges, half a pixel before the first centre.
-        return gain[:, None], ((margins + 0.5) * gain - 0.5)[:, None]
+        return gain[:, None], ((extents - sizes + 1) / 2 * gain - 0.5)[:, None]
 
     def enter(self, inputs: Array, targets: Array) -> Array:
         """Map targets ``(n, ...)`` from their images' pixels to the frame, flat."""
         if self.size is not None:
-            gain, shift = self._map(inputs)
+            gain, shift = self.mapping(image_sizes(inputs))
             targets = targets.reshape(len(inputs), -1, 2) * gain + shift
         return targets.reshape(len(inputs), -1).astype(np.float64)
 
@@ -71,6 +70,6 @@ class Frame(Record, tag="frame"):
         """Map targets ``(n, ..., D)`` back to pixels, in the layout of `fit`."""
         shape = targets.shape[:-1] + self.layout
         if self.size is not None:
-            gain, shift = self._map(inputs)
+            gain, shift = self.mapping(image_sizes(inputs))
             targets = (targets.reshape(len(inputs), -1, 2) - shift) / gain
         return np.array(targets).reshape(shape)

@@ -1,6 +1,6 @@
 """What the detector and the contour regressor share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from numbers import Integral, Real
@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
 from ._base import Interval, Step, StrOptions
+from ._calibration import Calibration
 from ._dbn.noise import Noise
 from ._dbn.rbm import ACTIVATIONS
 from ._domain.base import Domain
@@ -22,11 +23,21 @@ from ._domain.tables import TableDomain
 from ._search.space import Places
 from ._search.training import Trainer, TrainingSet
 from ._state import SearchState
+from ._trial import Trial
 from ._typing import Array, Seed
 from ._validation.inputs import check_targets
 
 CHUNK_BYTES = 2**25
 PRETRAIN_STEPS = 60
+TRIAL_ROWS = 8
+HANDED_ON = {"guess", "hypotheses", "scores", "evidence"}
+
+# What the steps know of n inputs, in the frame:
+#   guess, rigid_guess (n, D); hypotheses (n, K, D), best first, and their scores (n, K);
+#   proposals (n, P, D) and proposal_scores (n, P), if the state is detailed;
+#   for images, evidence (n, E) and errors (n, S), which calibration turns into
+#   confidence (n,), found (n,) and point_std (n, S).
+Findings = dict[str, Tensor]
 
 Count = Interval(Integral, 1, None, closed="left")
 
@@ -52,12 +63,14 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         "fusion": [StrOptions({"consensus", "mean"})],
         "n_steps": [Count, StrOptions({"auto"})],
         "pretrain": ["boolean"],
+        "calibration_fraction": [Interval(Real, 0, 0.5, closed="both")],
         "batch_size": [Count],
         "learning_rate": [Interval(Real, 0, None, closed="neither")],
         "device": [str],
         "verbose": ["verbose"],
         "random_state": ["random_state"],
     }
+    __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": True}
     _full_steps: ClassVar[int]  # what n_steps="auto" gives a large training set
 
     hidden_layer_sizes: Sequence[int]
@@ -65,6 +78,7 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
     n_passes: int | str
     n_steps: int | str
     pretrain: bool
+    calibration_fraction: float
     batch_size: int
     learning_rate: float
     device: str
@@ -77,10 +91,22 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
 
     def _train(
         self, state: SearchState, training: TrainingSet, trainer: Trainer
-    ) -> None:
+    ) -> tuple[Any, Any]:
+        """Give the searcher, and one that has not seen the held-out rows."""
         raise NotImplementedError
 
-    def _search(self, state: SearchState) -> SearchState:
+    def _starts(self, state: SearchState) -> Any:
+        """Give what all rows of a state start from."""
+        raise NotImplementedError
+
+    def _max_rows(self, starts: Any) -> int:
+        """Give the most rows to search at once."""
+        raise NotImplementedError
+
+    def _search(
+        self, data: Any, starts: Any, known: Findings, n: int, detailed: bool
+    ) -> Findings:
+        """Search n loaded rows, given what the step before found in them."""
         raise NotImplementedError
 
     def _check_options(self) -> None:
@@ -98,7 +124,7 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
     def _passes(self, auto: int) -> int:
         return auto if self.n_passes == "auto" else int(self.n_passes)
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Train the networks.
 
         Parameters
@@ -108,19 +134,41 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
             steps are built from their defaults.
         y : array-like of shape (n, S, 2) or (n, 2 * S)
             The contours; for a table, any numeric targets.
+        groups : array-like of shape (n,), default=None
+            The subject of each image. Calibration holds out whole subjects; without
+            this, related images make the confidence too high.
 
         Returns
         -------
         self : object
             The fitted estimator.
         """
-        return self._fit_or_keep(X, y)
+        self._fit_or_keep(X, y, groups)
+        return self
 
-    def _fit(self, X: Any, y: Any) -> None:
+    def fit_transform(self, X: Any, y: Any = None, groups: Any = None) -> SearchState:
+        """Train the networks, and search the training set.
+
+        Parameters
+        ----------
+        X, y, groups
+            As for `fit`.
+
+        Returns
+        -------
+        SearchState
+            As from `transform`. It also tells the next step which rows to hold out.
+        """
+        trial = self._fit_or_keep(X, y, groups)
+        return replace(self.transform(X), trial=trial)
+
+    def _fit(self, X: Any, y: Any, *metadata: Any) -> Trial | None:
         self._check_options()
+        (groups,) = metadata
         earlier = [] if isinstance(X, SearchState) else self._default_earlier_steps()
         for step in earlier:
-            X = step.fit_transform(X, y)
+            routed = {"groups": groups} if isinstance(step, NetworkStep) else {}
+            X = step.fit_transform(X, y, **routed)
         self._remember(X.atlas, *earlier)
 
         targets = check_targets(X, y)
@@ -128,15 +176,32 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         if X.frame.size is None:
             self._domain = TableDomain.fit(X.inputs, targets)
         else:
-            self._domain = ImageDomain.fit(X.frame, targets)
+            self._domain = ImageDomain.fit(X.frame, X.inputs, targets)
 
         self._fusion = self.fusion
-        effort = self._domain.effort(len(X))
+        trainer = self._trainer(len(X))
+        trial, held_out = X.trial, np.zeros(len(X), dtype=bool)
+        if isinstance(self._domain, ImageDomain):
+            share = self.calibration_fraction
+            trial = trial or Trial.draw(len(X), groups, share, trainer.noise)
+            held_out = trial.held_out
+        members = X.atlas.member_points
+        training = TrainingSet(
+            self._domain, X.inputs, targets, members, held_out, trainer.noise
+        )
+        self._calibration: Calibration | None = None
+        searcher, self._searcher = self._train(X, training, trainer)
+        if trial is not None:
+            trial = self._calibrate(X, training, targets, trial)
+        self._searcher = searcher
+        return trial
+
+    def _trainer(self, n_samples: int) -> Trainer:
+        effort = self._domain.effort(n_samples)
         auto = self.n_steps == "auto"
         self.n_steps_ = round(self._full_steps * effort) if auto else int(self.n_steps)
-        noise = Noise.seeded(self.random_state, self._domain.dtype, self.device)
-        trainer = Trainer(
-            noise,
+        return Trainer(
+            Noise.seeded(self.random_state, self._domain.dtype, self.device),
             self.n_steps_,
             min(PRETRAIN_STEPS, self.n_steps_ // 4 + 1) if self.pretrain else 0,
             int(self.batch_size),
@@ -144,9 +209,19 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
             getattr(self, "callbacks", None),
             bool(self.verbose),
         )
-        members = X.atlas.member_points()
-        training = TrainingSet(self._domain, X.inputs, targets, members, noise)
-        self._train(X, training, trainer)
+
+    def _calibrate(
+        self, state: SearchState, training: TrainingSet, targets: Array, trial: Trial
+    ) -> Trial:
+        """Try the searcher on the trial's cases, and learn what its scores mean."""
+        cases = trial.cases
+        known = trial.findings or state[cases].findings
+        # The chunks decide how images are spoiled, so all steps must cut alike.
+        chunks = trial.chunks(self._domain, training, self._chunk_rows(TRIAL_ROWS))
+        findings = self._collect(self._starts(state), known, len(cases), chunks, False)
+        real = np.arange(len(cases)) < len(trial.rows)
+        self._calibration = Calibration.fit(findings, targets[cases], real)
+        return replace(trial, findings=findings)
 
     @property
     def _device(self) -> str:
@@ -155,42 +230,49 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
 
     def _tensor(self, array: Array) -> Tensor:
         dtype = self._domain.dtype if array.dtype.kind == "f" else None
-        return torch.tensor(array, dtype=dtype, device=self._device)
+        return torch.as_tensor(array.copy(), dtype=dtype, device=self._device)
 
     def _places(self, state: SearchState, members: Array | slice) -> Places:
         """Give members of the atlas as tensors."""
         atlas = state.atlas
-        return Places(
-            atlas.charts.convert(self._tensor),
-            self._tensor(atlas.patches[members]),
-            self._tensor(atlas.coordinates[members]),
-        )
+        arrays = atlas.patches, atlas.coordinates, atlas.member_points
+        tensors = (self._tensor(array[members]) for array in arrays)
+        return Places(atlas.charts.convert(self._tensor), *tensors)
 
-    def _in_chunks(
+    def _find(
+        self, data: Any, starts: Any, known: Findings, n: int, detailed: bool = False
+    ) -> Findings:
+        """Search n loaded rows, and judge the results."""
+        findings = self._search(data, starts, known, n, detailed)
+        if self._calibration is None:
+            return findings
+        return findings | self._calibration.judge(findings)
+
+    def _chunk_rows(self, most: int) -> int:
+        return max(1, min(most, CHUNK_BYTES // self._domain.row_bytes))
+
+    def _collect(
         self,
-        state: SearchState,
-        experts: Sequence[Any],
-        max_rows: int,
-        search: Callable[[slice, Any], dict[str, Tensor]],
-    ) -> SearchState:
-        """Add to the state what `search` finds in a few loaded rows at a time."""
-        for expert in experts:
+        starts: Any,
+        known: dict[str, Array],
+        n: int,
+        chunks: Iterable[tuple[slice, Any]],
+        detailed: bool,
+    ) -> dict[str, Array]:
+        """Add to what is known of n rows what is found in each loaded chunk of them."""
+        for expert in self._searcher.experts:
             expert.move_to(self._device)
-        size = max(1, min(max_rows, CHUNK_BYTES // self._domain.row_bytes))
-        # Steps that were fitted on one manifold prepare their inputs alike.
-        key, whole = self._device, size >= len(state)
-        found: dict[str, Any] = {}
-        for rows in gen_batches(len(state), size):
-            data = state.loaded.get(key) if whole else None
-            with torch.inference_mode():
-                if data is None:
-                    data = self._domain.load(state.inputs[rows], self._device)
-                parts = search(rows, data)
-            for name, part in parts.items():
-                if name not in found:
-                    found[name] = np.empty((len(state), *part.shape[1:]))
-                found[name][rows] = part.cpu().numpy()
-        return replace(state, **found, loaded={key: data} if whole else {})
+        findings: dict[str, Array] = {}
+        with torch.inference_mode():
+            for rows, data in chunks:
+                given = {k: self._tensor(known[k][rows]) for k in HANDED_ON & {*known}}
+                parts = self._find(data, starts, given, rows.stop - rows.start, detailed)
+                for name, tensor in parts.items():
+                    part = tensor.cpu().numpy()
+                    if name not in findings:
+                        findings[name] = np.empty((n, *part.shape[1:]), part.dtype)
+                    findings[name][rows] = part
+        return known | findings
 
     def transform(self, X: Any) -> SearchState:
         """Search, and hand on what was found.
@@ -206,7 +288,20 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
             The inputs with their ranked hypotheses.
         """
         check_is_fitted(self)
-        return self._search(self._as_state(X))
+        state, device = self._as_state(X), self._device
+        n, starts = len(state), self._starts(state)
+        size, loaded = self._chunk_rows(self._max_rows(starts)), {}
+        chunks: Iterable[tuple[slice, Any]]
+        if n <= size:
+            # Steps that were fitted on one manifold prepare their inputs alike.
+            loaded = state.loaded or {device: self._domain.load(state.inputs, device)}
+        if device in loaded:
+            chunks = [(slice(0, n), loaded[device])]
+        else:
+            load, batches = self._domain.load, gen_batches(n, size)
+            chunks = ((rows, load(state.inputs[rows], device)) for rows in batches)
+        findings = self._collect(starts, state.findings, n, chunks, state.detailed)
+        return replace(state, findings=findings, trial=None, loaded=loaded)
 
     def predict(self, X: Any) -> Array:
         """Give the contour in each image.

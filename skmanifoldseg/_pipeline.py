@@ -20,6 +20,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "landmarks__max_landmarks": 64,
         "landmarks__coverage": None,
         "rigid__search": "gradient",
+        "rigid__n_filters": 0,
         "rigid__hidden_layer_sizes": (100, 100, 200),
         "rigid__activation": "logistic",
         "rigid__fusion": "mean",

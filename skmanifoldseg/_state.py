@@ -24,13 +24,10 @@ class SearchState:
     frame: Frame
     atlas: Atlas
     starts: Array  # the members of the atlas that the search starts from
-    # The rest has one row an input, is in the frame, and comes from the networks.
-    guess: Array | None = None  # (n, D)
-    hypotheses: Array | None = None  # (n, K, D), best first
-    scores: Array | None = None  # (n, K), their log confidence
-    rigid_guess: Array | None = None  # (n, D)
-    proposals: Array | None = None  # (n, P, D), the best of each patch
-    proposal_scores: Array | None = None  # (n, P)
+    # What the networks found: one row an input, in the frame. See `Findings`.
+    findings: dict[str, Array] = field(default_factory=dict)
+    detailed: bool = False  # whether the detector is to add each patch's proposal
+    trial: Any = None  # in fitting, the last step's results on held-out rows
     # A small batch of inputs as the last step prepared it, to spare the next one.
     loaded: dict[Any, Any] = field(default_factory=dict)
 
@@ -48,9 +45,9 @@ class SearchState:
 
     def best_guess(self) -> Array:
         """Give the best guess so far, in the layout that ``fit`` got."""
-        guess = self.guess
+        guess = self.findings.get("guess")
         if guess is None:
-            mean = self.atlas.member_points(self.starts).mean(axis=0)
+            mean = self.atlas.member_points[self.starts].mean(axis=0)
             guess = np.broadcast_to(mean, self.shape)
         return self.frame.leave(self.inputs, guess)
 
@@ -66,12 +63,10 @@ class SearchState:
                 raise IndexError("Index a SearchState by rows, or np.asarray(state).")
             key = key[0]
         rows = np.atleast_1d(np.arange(len(self))[key])
-        taken = {
-            name: value[rows]
-            for name, value in vars(self).items()
-            if isinstance(value, np.ndarray) and name != "starts"
-        }
-        return replace(self, **taken, loaded={})
+        findings = {name: value[rows] for name, value in self.findings.items()}
+        return replace(
+            self, inputs=self.inputs[rows], findings=findings, trial=None, loaded={}
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "loaded": {}}

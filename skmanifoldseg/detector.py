@@ -1,17 +1,18 @@
 """The rigid stage: find the object's pose."""
 
 from collections.abc import Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
-from torch import Tensor
+import torch
 
 from ._base import HasMethods, Interval, Step, StrOptions
+from ._calibration import evidence_of
 from ._domain.images import ImageDomain
 from ._domain.pose_space import PoseSpace, pose_coordinates
-from ._network_step import Count, NetworkStep
-from ._search.beam import MAX_HANDED_ON, fuse
+from ._network_step import Count, Findings, NetworkStep
+from ._search.beam import MAX_HANDED_ON, fuse, last_of_patches
 from ._search.examples import Examples
 from ._search.gradient import GradientSearch
 from ._search.space import Places
@@ -24,21 +25,22 @@ from .manifold import PatchManifold
 
 __all__ = ["DBNRigidDetector"]
 
-MAX_HYPOTHESES = 4096  # judged at once; this bounds the memory
+MAX_HYPOTHESES = 2048  # judged at once; this bounds the memory
 
 
 class DBNRigidDetector(NetworkStep):
     """Find the pose of the mean shape with one deep belief network for each scale.
 
     From every start, a network looks at a window round the hypothesis, says how
-    confident it is and steps towards the object; the step is projected back on to the
-    manifold. The best hypotheses go on to a finer scale. Those that end near the best
-    are averaged by confidence.
+    confident it is and steps towards the object. The best hypotheses go on to a finer
+    scale. Those that end near the best are averaged by confidence.
 
     Parameters
     ----------
-    hidden_layer_sizes : tuple of int, default=(256, 256)
-        The feature layers of each network.
+    hidden_layer_sizes : tuple of int, default=(128, 128)
+        The dense feature layers of each network.
+    n_filters : int, default=16
+        The 4 x 4 filters of the convolution before them; 0 leaves it out.
     search : {"step", "gradient"}, default="step"
         ``"gradient"`` is the paper's search: the networks only classify, and each
         start climbs their confidence by central differences in its patch's chart.
@@ -49,9 +51,12 @@ class DBNRigidDetector(NetworkStep):
         Average the hypotheses that agree with the best or, as the paper does, all.
     activation : {"relu", "logistic"}, default="relu"
         The hidden units.
+    scan : bool, default=True
+        With ``search="step"``, whether to start also from a grid over the whole image,
+        and so find objects where none was in training.
     n_passes : int or "auto", default="auto"
         The steps that a hypothesis takes at each scale. ``"auto"`` is 2, or 5 with
-        ``search="gradient"``.
+        ``search="gradient"``. With ``search="step"`` the last scale takes one fewer.
     beam_width : int, default=8
         With ``search="step"``, the hypotheses kept after the first scale; each later
         scale halves it. With ``search="gradient"`` and ``space="pose"``, the best
@@ -68,10 +73,14 @@ class DBNRigidDetector(NetworkStep):
         With ``search="gradient"``, a scikit-learn classifier to use in place of each
         network. It needs ``predict_proba`` or ``decision_function``.
     n_steps : int or "auto", default="auto"
-        The training batches for each scale. ``"auto"`` is 1,500 for 150 images or
+        The training batches for each scale. ``"auto"`` is 1,500 for 60 images or
         more, and fewer for smaller sets.
     pretrain : bool, default=True
         Whether the feature layers are first trained as restricted Boltzmann machines.
+    calibration_fraction : float, default=0.15
+        The share of the images, at most 200, on which the confidence is calibrated.
+        They join the training only for its last 30%, and are tried on the networks as
+        those were before. With 0 it is calibrated on training images, and too high.
     batch_size : int, default=256
         The windows in a training batch.
     learning_rate : float, default=0.003
@@ -106,6 +115,8 @@ class DBNRigidDetector(NetworkStep):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **NetworkStep._parameter_constraints,
+        "n_filters": [Interval(Integral, 0, None, closed="left")],
+        "scan": ["boolean"],
         "search": [StrOptions({"step", "gradient"})],
         "space": [StrOptions({"manifold", "pose"})],
         "beam_width": [Count],
@@ -123,12 +134,14 @@ class DBNRigidDetector(NetworkStep):
 
     def __init__(
         self,
-        hidden_layer_sizes: Sequence[int] = (256, 256),
+        hidden_layer_sizes: Sequence[int] = (128, 128),
         *,
+        n_filters: int = 16,
         search: str = "step",
         space: str = "manifold",
         fusion: str = "consensus",
         activation: str = "relu",
+        scan: bool = True,
         n_passes: int | str = "auto",
         beam_width: int = 8,
         n_starts: int = 1000,
@@ -138,6 +151,7 @@ class DBNRigidDetector(NetworkStep):
         classifier: Any = None,
         n_steps: int | str = "auto",
         pretrain: bool = True,
+        calibration_fraction: float = 0.15,
         batch_size: int = 256,
         learning_rate: float = 3e-3,
         device: str = "cpu",
@@ -145,10 +159,12 @@ class DBNRigidDetector(NetworkStep):
         random_state: Seed = None,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
+        self.n_filters = n_filters
         self.search = search
         self.space = space
         self.fusion = fusion
         self.activation = activation
+        self.scan = scan
         self.n_passes = n_passes
         self.beam_width = beam_width
         self.n_starts = n_starts
@@ -158,6 +174,7 @@ class DBNRigidDetector(NetworkStep):
         self.classifier = classifier
         self.n_steps = n_steps
         self.pretrain = pretrain
+        self.calibration_fraction = calibration_fraction
         self.batch_size = batch_size
         self.learning_rate = learning_rate
         self.device = device
@@ -179,15 +196,16 @@ class DBNRigidDetector(NetworkStep):
         """Fit the pose space, and give the training contours' places in it."""
         if not isinstance(self._domain, ImageDomain):
             raise ValueError('space="pose" needs images, but X is a table.')
-        shape = self._domain.mean_shape
+        shape = self._domain.canvas.mean_shape
         poses = pose_coordinates(shape, training.targets.cpu().double().numpy())
         normal = training.noise.normal(self.n_starts, 5).cpu().numpy()
         self._poses: PoseSpace | None = PoseSpace.fit(shape, poses, normal)
         return self._poses_as_places(self._poses, poses)
 
     def _poses_as_places(self, space: PoseSpace, poses: Array) -> Places:
-        patches = self._tensor(np.zeros(len(poses), dtype=int))
-        return Places(space.convert(self._tensor), patches, self._tensor(poses))
+        patches, places = self._tensor(np.zeros(len(poses), int)), self._tensor(poses)
+        space = space.convert(self._tensor)
+        return Places(space, patches, places, space.points(patches, places, torch))
 
     def _starts(self, state: SearchState) -> Places:
         if self._poses is None:
@@ -196,7 +214,7 @@ class DBNRigidDetector(NetworkStep):
 
     def _train(
         self, state: SearchState, training: TrainingSet, trainer: Trainer
-    ) -> None:
+    ) -> tuple[Any, Any]:
         if self.space == "pose":
             members, samples = self._fit_poses(training), np.arange(len(state))
         else:
@@ -204,13 +222,20 @@ class DBNRigidDetector(NetworkStep):
             members, samples = self._places(state, slice(None)), state.atlas.samples
 
         steps, width = self.search == "step", int(self.beam_width)
-        stages = self._domain.rigid_stages(self._sizes, self.activation, steps)
-        self._searcher: SteppingSearch | GradientSearch
+        stages = self._domain.rigid_stages(
+            int(self.n_filters), self._sizes, self.activation, steps
+        )
         if steps:
-            self._searcher = SteppingSearch.fit(
-                stages, training, trainer, self._starts(state), self._passes(2), width
+            scan = self._domain.scan(members.points, training.noise)
+            return SteppingSearch.fit(
+                stages,
+                training,
+                trainer,
+                self._starts(state),
+                scan=(scan if self.scan else scan[:0]).cpu().numpy(),
+                n_passes=self._passes(2),
+                beam_width=width,
             )
-            return
         examples = Examples.draw(
             members,
             self._tensor(samples),
@@ -219,7 +244,7 @@ class DBNRigidDetector(NetworkStep):
             self.kappa,
             training.noise,
         )
-        self._searcher = GradientSearch.fit(
+        searcher = GradientSearch.fit(
             stages,
             training,
             trainer,
@@ -229,23 +254,31 @@ class DBNRigidDetector(NetworkStep):
             kappa=float(self.kappa),
             beam_width=width if self.space == "pose" else None,
         )
+        return searcher, searcher  # it never sees the held-out rows
 
-    def _search(self, state: SearchState) -> SearchState:
-        starts = self._starts(state)
+    def _max_rows(self, starts: Places) -> int:
+        return MAX_HYPOTHESES // self._searcher.breadth(starts)
 
-        def search(rows: slice, data: Any) -> dict[str, Tensor]:
-            n = rows.stop - rows.start
-            beam, proposals = self._searcher.run(self._domain, data, starts, n)
-            guess = fuse(self._domain, beam, self._fusion)
-            beam = beam.best(MAX_HANDED_ON)
-            return {
-                "guess": guess,
-                "rigid_guess": guess,
-                "hypotheses": beam.points,
-                "scores": beam.scores,
-                "proposals": proposals.points,
-                "proposal_scores": proposals.scores,
-            }
-
-        max_rows = MAX_HYPOTHESES // self._searcher.breadth(starts)
-        return self._in_chunks(state, self._searcher.experts, max_rows, search)
+    def _search(
+        self, data: Any, starts: Places, known: Findings, n: int, detailed: bool
+    ) -> Findings:
+        trace = self._searcher.run(data, starts, n)
+        beam = trace[-1].best(trace[-1].scores.shape[1])
+        guess = fuse(self._domain, beam, self._fusion)
+        findings = {
+            "guess": guess,
+            "rigid_guess": guess,
+            "hypotheses": beam.points[:, :MAX_HANDED_ON],
+            "scores": beam.scores[:, :MAX_HANDED_ON],
+        }
+        if isinstance(self._domain, ImageDomain):
+            radii = self._domain.canvas.poser.radii(guess)
+            evidence = evidence_of(beam.scores[:, :1])
+            findings["evidence"] = torch.cat([evidence, radii.log()], 1)
+            findings["errors"] = radii.expand(-1, guess.shape[1] // 2)
+        if detailed:
+            # A patch proposes the last hypothesis that it had; one network judges all.
+            points = last_of_patches(trace, starts.patches, len(starts.space.low))
+            scores = self._searcher.experts[-1].judge(data, points)
+            findings |= {"proposals": points, "proposal_scores": scores.view(n, -1)}
+        return findings

@@ -101,7 +101,8 @@ class LarsLandmarkSelector(Step):
         self : LarsLandmarkSelector
             The fitted estimator.
         """
-        return self._fit_or_keep(X, y)
+        self._fit_or_keep(X, y)
+        return self
 
     def _fit(self, X: Any, y: Any) -> None:
         self.manifold_: PatchManifold | None = None
@@ -113,7 +114,7 @@ class LarsLandmarkSelector(Step):
             self.manifold_, atlas, frame = manifold, manifold._atlas, manifold._frame
             self._remember(atlas, manifold)
 
-        points = atlas.member_points()
+        points = atlas.member_points
         if self.coverage is None:
             members = select_landmarks(atlas, self.max_landmarks)
         else:

@@ -118,7 +118,8 @@ class PatchManifold(Step):
         self : PatchManifold
             The fitted estimator.
         """
-        return self._fit_or_keep(X, y)
+        self._fit_or_keep(X, y)
+        return self
 
     def _fit(self, X: Any, y: Any) -> None:
         self.fit_on_ = self.fit_on

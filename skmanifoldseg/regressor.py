@@ -12,11 +12,12 @@ from skorch import NeuralNet
 from torch import Tensor
 
 from ._base import Step, StrOptions
+from ._calibration import evidence_of
 from ._dbn.training import make_net
-from ._network_step import NetworkStep
+from ._network_step import Findings, NetworkStep
 from ._search.beam import MAX_HANDED_ON, Beam, fuse
+from ._search.refinement import Refinement
 from ._search.samples import Sampler
-from ._search.stepping import climb
 from ._search.training import Trainer, TrainingSet
 from ._state import SearchState
 from ._typing import Seed
@@ -37,9 +38,9 @@ class DBNContourRegressor(NetworkStep):
 
     Parameters
     ----------
-    hidden_layer_sizes : tuple of int, default=(16, 64)
-        The channels of the convolutions over the profiles, and of those round the
-        contour. With ``network="lines"``, any number of dense layers.
+    hidden_layer_sizes : tuple of int, default=(16, 16, 64)
+        The channels of each convolution over the profiles and, last, of those round
+        the contour. With ``network="lines"``, dense layers.
     network : {"strip", "lines"}, default="strip"
         ``"lines"`` is the paper's regressor, which sees one profile at a time and
         moves points only along their normals.
@@ -51,10 +52,15 @@ class DBNContourRegressor(NetworkStep):
     n_passes : int or "auto", default="auto"
         How often a contour is refined. ``"auto"`` is 2, or 1 with ``network="lines"``.
     n_steps : int or "auto", default="auto"
-        The training batches. ``"auto"`` is 3,500 for 150 images or more, and fewer
+        The training batches. ``"auto"`` is 3,500 for 60 images or more, and fewer
         for smaller sets.
     pretrain : bool, default=True
         Whether the feature layers are first trained as restricted Boltzmann machines.
+    calibration_fraction : float, default=0.15
+        The share of the images, at most 200, on which the confidence is calibrated.
+        They join the training only for its last 30%, and are tried on the networks as
+        those were before. With 0 it is calibrated on training images, and too high.
+        After a detector, the detector's choice holds.
     batch_size : int, default=32
         The contours in a training batch.
     learning_rate : float, default=0.003
@@ -103,7 +109,7 @@ class DBNContourRegressor(NetworkStep):
 
     def __init__(
         self,
-        hidden_layer_sizes: Sequence[int] = (16, 64),
+        hidden_layer_sizes: Sequence[int] = (16, 16, 64),
         *,
         network: str = "strip",
         fusion: str = "consensus",
@@ -111,6 +117,7 @@ class DBNContourRegressor(NetworkStep):
         n_passes: int | str = "auto",
         n_steps: int | str = "auto",
         pretrain: bool = True,
+        calibration_fraction: float = 0.15,
         batch_size: int = 32,
         learning_rate: float = 3e-3,
         callbacks: Sequence[Any] | None = None,
@@ -125,6 +132,7 @@ class DBNContourRegressor(NetworkStep):
         self.n_passes = n_passes
         self.n_steps = n_steps
         self.pretrain = pretrain
+        self.calibration_fraction = calibration_fraction
         self.batch_size = batch_size
         self.learning_rate = learning_rate
         self.callbacks = callbacks
@@ -134,53 +142,59 @@ class DBNContourRegressor(NetworkStep):
 
     def _check_options(self) -> None:
         super()._check_options()
-        if self.network == "strip" and len(self.hidden_layer_sizes) != 2:
+        if self.network == "strip" and len(self.hidden_layer_sizes) < 2:
             raise ValueError(
-                f'With network="strip", hidden_layer_sizes must be two widths, not '
+                f'With network="strip", hidden_layer_sizes needs two widths or more:  '
                 f"{self.hidden_layer_sizes}."
             )
 
     def _default_earlier_steps(self) -> list[Step]:
         detector = DBNRigidDetector(
-            device=self.device, verbose=self.verbose, random_state=self.random_state
+            calibration_fraction=self.calibration_fraction,
+            device=self.device,
+            verbose=self.verbose,
+            random_state=self.random_state,
         )
         return [detector]
 
-    def _incoming(self, state: SearchState) -> Beam:
-        """Give the detector's hypotheses or, without them, evenly chosen starts."""
-        if state.hypotheses is None or state.scores is None:
-            stride = -(-len(state.starts) // MAX_HANDED_ON)
-            return self._places(state, state.starts[::stride]).beam(len(state))
-        scores = self._tensor(state.scores)
-        return Beam(self._tensor(state.hypotheses), scores, torch.zeros_like(scores))
+    def _starts(self, state: SearchState) -> Tensor | None:
+        """Give evenly chosen starts, unless a detector has found hypotheses."""
+        if state.findings:
+            return None
+        stride = -(-len(state.starts) // MAX_HANDED_ON)
+        return self._tensor(state.atlas.member_points[state.starts[::stride]])
 
     def _train(
         self, state: SearchState, training: TrainingSet, trainer: Trainer
-    ) -> None:
-        if self.fusion == "mean" and state.hypotheses is None:
+    ) -> tuple[Refinement, Refinement]:
+        starts = self._starts(state)
+        if starts is None:
+            arrivals, arrived = self._tensor(state.findings["hypotheses"]), 0.1
+        elif self.fusion == "mean":
             raise ValueError(
                 'fusion="mean" weighs by the detector\'s confidence, so it cannot be '
                 'used with rigid="passthrough"; set fusion="consensus".'
             )
+        else:
+            # With no detector, this network must learn to tell good starts from bad.
+            arrivals, arrived = starts.expand(len(state), -1, -1), 0.4
         lines = self.network == "lines"
         stage = self._domain.contour_stage(self._sizes, self.activation, lines)
-        # With no detector, this network must learn to tell good starts from bad.
-        arrived = 0.4 if state.hypotheses is None else 0.1
-        arrivals = self._incoming(state).points
         sampler = Sampler(training, arrivals, arrived, elsewhere=0, stepped=0)
-        self._expert, self.net_ = trainer.train(stage, sampler.batches, "contour")
-        self._n_passes = self._passes(auto=1 if lines else 2)
+        expert, blind, self.net_ = trainer.train(stage, sampler.batches, "contour")
         self._history = [
             {k: np.array(v).item() for k, v in epoch.items() if isinstance(v, Real)}
             for epoch in self.net_.history
         ]
+        n_passes = self._passes(auto=1 if lines else 2)
+        return Refinement(expert, n_passes), Refinement(blind, n_passes)
 
     @cached_property
     def net_(self) -> NeuralNet:
         """The skorch net; a loaded model rebuilds it when it is first asked for."""
         check_is_fitted(self)
         net = make_net(
-            self._expert.network,
+            self._searcher.expert.network,
             self.n_steps_,
             self.learning_rate,
             self.callbacks,
@@ -189,26 +203,36 @@ class DBNContourRegressor(NetworkStep):
         net.history.extend({**epoch, "batches": []} for epoch in self._history)
         return net
 
-    def _search(self, state: SearchState) -> SearchState:
-        incoming = self._incoming(state)
-        if state.guess is not None and self._fusion == "consensus":
-            fused = self._tensor(state.guess)[:, None]
-            incoming = incoming.best(1)._replace(points=fused)
+    def _max_rows(self, starts: Tensor | None) -> int:
+        single = starts is None and self._fusion == "consensus"
+        return MAX_STRIPS if single else MAX_STRIPS // MAX_HANDED_ON
 
-        def search(rows: slice, data: Any) -> dict[str, Tensor]:
-            before = incoming.rows(rows)
-            beam = climb(self._domain, self._expert, data, before, self._n_passes)
-            if self._fusion == "mean":
-                beam = beam._replace(scores=before.scores)
-            best = beam.best(1)
-            return {
-                "guess": fuse(self._domain, beam, self._fusion),
-                "hypotheses": best.points,
-                "scores": best.scores,
-            }
-
-        max_rows = MAX_STRIPS // incoming.scores.shape[1]
-        return self._in_chunks(state, [self._expert], max_rows, search)
+    def _search(
+        self, data: Any, starts: Tensor | None, known: Findings, n: int, detailed: bool
+    ) -> Findings:
+        if starts is not None:
+            points = starts.expand(n, -1, -1)
+        elif self._fusion == "mean":
+            points = known["hypotheses"]
+        else:
+            points = known["guess"][:, None]
+        points, own, log_errors = self._searcher.run(data, points)
+        scores = known["scores"] if self._fusion == "mean" else own
+        beam = Beam.of(points, scores).best(scores.shape[1])
+        guess = fuse(self._domain, beam, self._fusion)
+        findings = {"guess": guess}
+        if log_errors is not None:
+            # What the network says of each hypothesis counts as much as that does.
+            weights = scores.softmax(1)[:, None]
+            errors = (weights @ self._searcher.expert.stage.errors(log_errors))[:, 0]
+            evidence = [
+                evidence_of(weights @ own[..., None])[:, 0],
+                errors.mean(1, keepdim=True).log(),
+                *([known["evidence"]] if known else []),
+            ]
+            findings["evidence"] = torch.cat(evidence, 1)
+            findings["errors"] = errors * self._domain.canvas.poser.radii(guess)
+        return findings
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in super().__getstate__().items() if k != "net_"}

@@ -1,6 +1,7 @@
 """The atlas: every patch, with its chart and its members."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
@@ -44,9 +45,10 @@ class Atlas(Record, tag="atlas"):
             ]
         )
 
-    def member_points(self, members: Array | slice = slice(None)) -> Array:
-        """Give the members as points of the manifold."""
-        return self.points(self.patches[members], self.coordinates[members])
+    @cached_property
+    def member_points(self) -> Array:
+        """The members ``(m, D)`` as points of the manifold."""
+        return self.points(self.patches, self.coordinates)
 
     def locate(self, points: Array) -> tuple[Array, Array]:
         """Give the patch that passes nearest each point, and the coordinates there."""

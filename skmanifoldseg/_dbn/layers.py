@@ -3,60 +3,67 @@
 They start at zero, because torch's own layers draw from the global generator.
 """
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from .._typing import Array
+
 
 class Dense(nn.Module):
-    """An affine map of the last axis."""
+    """An affine map of each run of `n_inputs` values, which gives a row."""
 
     def __init__(self, n_inputs: int, n_outputs: int) -> None:
         super().__init__()
+        self.n_inputs = n_inputs
         self.weight = nn.Parameter(torch.zeros(n_outputs, n_inputs))
         self.bias = nn.Parameter(torch.zeros(n_outputs))
 
     def visible(self, x: Tensor) -> Tensor:
         """Give the rows that `weight` multiplies: the visible units of its RBM."""
-        return x.reshape(-1, self.weight.shape[1])
+        return x.reshape(-1, self.n_inputs)
 
     def forward(self, x: Tensor) -> Tensor:
         """Apply the map."""
-        return F.linear(x, self.weight, self.bias)
+        return F.linear(self.visible(x), self.weight, self.bias)
 
 
 class Convolution(Dense):
-    """The same affine map of every patch of ``(batch, rows, columns, channels)``.
+    """The same affine map of each of the `patches` of a grid.
 
-    With `ring`, the last row neighbours the first, as along a closed contour.
+    On grids as small as ours, gathering the patches and multiplying once is quicker
+    than torch's convolutions.
     """
 
-    def __init__(
-        self,
-        n_inputs: int,
-        n_outputs: int,
-        kernel: tuple[int, int],
-        *,
-        stride: tuple[int, int] = (1, 1),
-        padding: tuple[int, int] = (0, 0),
-        ring: bool = False,
-    ) -> None:
-        super().__init__(kernel[0] * kernel[1] * n_inputs, n_outputs)
-        self.kernel, self.stride, self.padding = kernel, stride, padding
-        self.wrap = kernel[0] // 2 if ring else 0
-
-    def _planes(self, x: Tensor) -> Tensor:
-        if self.wrap:
-            x = torch.cat([x[:, -self.wrap :], x, x[:, : self.wrap]], dim=1)
-        return x.permute(0, 3, 1, 2)
+    def __init__(self, n_channels: int, n_outputs: int, patches: Array) -> None:
+        super().__init__(patches.shape[1] * n_channels, n_outputs)
+        self.n_patches = len(patches)
+        self.grid_shape = int(patches.max()) + 1, n_channels
+        self.cells: Tensor
+        self.register_buffer("cells", torch.tensor(patches.ravel()), persistent=False)
 
     def visible(self, x: Tensor) -> Tensor:
         """Give every patch as a row."""
-        patches = F.unfold(self._planes(x), self.kernel, 1, self.padding, self.stride)
-        return super().visible(patches.unflatten(1, (x.shape[3], -1)).transpose(1, 3))
+        grids = x.reshape(-1, *self.grid_shape)
+        return super().visible(grids.index_select(1, self.cells))
 
-    def forward(self, x: Tensor) -> Tensor:
-        """Apply the map."""
-        weight = self.weight.unflatten(1, (*self.kernel, -1)).permute(0, 3, 1, 2)
-        y = F.conv2d(self._planes(x), weight, self.bias, self.stride, self.padding)
-        return y.permute(0, 2, 3, 1)
+
+def grid_patches(rows: Array, columns: Array) -> Array:
+    """Give the cells ``(R * C, r * c)`` of patches from their rows and columns.
+
+    `rows` is ``(R, r)`` and `columns` is ``(C, c)``; both reach the grid's last cell.
+    """
+    cells = rows[:, None, :, None] * (columns.max() + 1) + columns[:, None]
+    return cells.reshape(len(rows) * len(columns), -1)
+
+
+def runs(n: int, length: int, stride: int = 1, padding: int = 0) -> Array:
+    """Give the runs of indices along a line of n, whose ends repeat as padding."""
+    starts = np.arange(-padding, n + padding - length + stride, stride)
+    return (starts[:, None] + np.arange(length)).clip(0, n - 1)
+
+
+def ring_runs(n: int, gap: int = 1) -> Array:
+    """Give each index of a ring of n, between those that are `gap` from it."""
+    return (np.arange(n)[:, None] + [-gap, 0, gap]) % n

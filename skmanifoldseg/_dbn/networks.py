@@ -1,12 +1,16 @@
-"""The networks. Each gives a row of one confidence logit, then offsets."""
+"""The networks. Each gives a row of one confidence logit, then offsets.
+
+The contour networks add the logarithm of the error that they expect in each offset.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
-from .layers import Convolution, Dense
+from .layers import Convolution, Dense, grid_patches, ring_runs, runs
 from .noise import Noise
 from .rbm import ACTIVATIONS, GaussianRBM
 
@@ -28,10 +32,7 @@ class BeliefNetwork(nn.Module):
         self.features = nn.ModuleList(features)
         self.head = head
         self.activation = activation
-
-    def activate(self, x: Tensor) -> Tensor:
-        """Apply the hidden units' non-linearity."""
-        return ACTIVATIONS[self.activation](x)
+        self.activate = ACTIVATIONS[activation]
 
     def feature_layers(self) -> list[Dense]:
         """Give the feature layers, from the input up."""
@@ -56,7 +57,7 @@ class BeliefNetwork(nn.Module):
                 layer.weight.copy_(scale * noise.normal(*layer.weight.shape))
 
         for layer in self.feature_layers():
-            rows = layer.visible(x[: 4 * MAX_RBM_ROWS // len(layer.visible(x[:1]))])
+            rows = layer.visible(x)
             rows = rows[noise.permutation(len(rows))[:MAX_RBM_ROWS]]
             mean = rows.mean(0)
             rbm = GaussianRBM(layer.weight.detach().clone(), self.activation)
@@ -77,60 +78,83 @@ def dense_network(sizes: Sequence[int], activation: str) -> BeliefNetwork:
     return BeliefNetwork(features, head, activation)
 
 
-class LineNetwork(BeliefNetwork):
-    """Reads each profile by itself; its output is laid out as `StripNetwork`'s."""
+def window_network(
+    side: int, n_channels: int, n_filters: int, sizes: Sequence[int], activation: str
+) -> BeliefNetwork:
+    """Build a network on square windows; `sizes` includes its output."""
+    if not n_filters:
+        return dense_network([side**2 * n_channels, *sizes], activation)
+    lines = runs(side, 4, stride=2)
+    filters = Convolution(n_channels, n_filters, grid_patches(lines, lines))
+    network = dense_network([filters.n_patches * n_filters, *sizes], activation)
+    network.features.insert(0, filters)
+    return network
 
-    def __init__(self, n_samples: int, sizes: Sequence[int], activation: str) -> None:
-        features = [Dense(*pair) for pair in pairwise([n_samples, *sizes])]
-        super().__init__(features, Dense(sizes[-1], 2), activation)
+
+def _contour_rows(confidence: Tensor, offsets: Tensor, errors: Tensor) -> Tensor:
+    """Lay out ``(n, N, 1)``, ``(n, N, 2)`` and ``(n, N, 2)`` as rows."""
+    return torch.cat([confidence.mean(1), offsets.flatten(1), errors.flatten(1)], 1)
+
+
+class LineNetwork(BeliefNetwork):
+    """Reads each profile by itself, and gives no offsets along the contour."""
+
+    def __init__(self, n_values: int, sizes: Sequence[int], activation: str) -> None:
+        features = [Dense(*pair) for pair in pairwise([n_values, *sizes])]
+        super().__init__(features, Dense(sizes[-1], 4), activation)
 
     def forward(self, x: Tensor) -> Tensor:
-        """Give the confidence and the offsets, which are zero along the contour."""
-        confidence, across = super().forward(x).unbind(-1)
-        parts = [confidence.mean(1, keepdim=True), across, torch.zeros_like(across)]
-        return torch.cat(parts, dim=1)
+        """Give the confidence, the offsets and their errors."""
+        head = super().forward(x).view(*x.shape[:2], 4)
+        confidence, across, errors = head.split([1, 1, 2], -1)
+        return _contour_rows(confidence, F.pad(across, (0, 1)), errors)
 
 
 class StripNetwork(BeliefNetwork):
-    """Reads all the profiles of a contour together, as ``(batch, nodes, samples, 1)``.
+    """Reads all the profiles of a contour together.
 
-    The offsets are a pair for each node: along its normal, where the profile spans
-    -`span` to `span`, and along the contour.
+    Its input has the `shape` (nodes, samples, channels). The offsets are a pair for
+    each node: along its normal, where the profile spans -`span` to `span`, and along
+    the contour.
     """
 
     def __init__(
         self,
-        n_nodes: int,
-        n_samples: int,
+        shape: tuple[int, int, int],
         span: float,
         widths: Sequence[int],
         activation: str,
     ) -> None:
-        channels, width = widths
-        n_places = n_samples // 2
+        n_nodes, n_samples, n_channels = shape
+        *n_filters, width = widths
+        self.n_places, ring = n_samples // 2, ring_runs(n_nodes)
+        halving = grid_patches(ring, runs(n_samples, 4, stride=2, padding=1))
+        keeping = grid_patches(ring, runs(self.n_places, 3, padding=1))
         features = [
-            Convolution(1, channels, (3, 4), stride=(1, 2), padding=(0, 1), ring=True),
-            Convolution(channels, channels, (3, 3), padding=(0, 1), ring=True),
+            Convolution(n_channels, n_filters[0], halving),
+            *(Convolution(*pair, keeping) for pair in pairwise(n_filters)),
         ]
-        super().__init__(features, Dense(width, n_places + 2), activation)
-        self.profile = Dense(n_places * channels, width)
+        super().__init__(features, Dense(width, self.n_places + 4), activation)
+        self.profile = Dense(self.n_places * n_filters[-1], width)
         self.identity = nn.Parameter(torch.zeros(n_nodes, width))
-        self.context = nn.ModuleList(Dense(3 * width, width) for _ in DILATIONS)
+        self.context = nn.ModuleList(
+            Convolution(width, width, ring_runs(n_nodes, gap)) for gap in DILATIONS
+        )
         self.summary = Dense(width, width)
         self.places: Tensor
-        places = torch.linspace(-span, span, n_places)
+        places = torch.linspace(-span, span, self.n_places)[:, None]
         self.register_buffer("places", places, persistent=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        """Give the confidence and the offsets."""
-        nodes = self.profile(self.encode(x).flatten(2)) + self.identity
-        for gap, layer in zip(DILATIONS, self.context, strict=True):
+        """Give the confidence, the offsets and their errors."""
+        shape = -1, *self.identity.shape
+        nodes = self.profile(self.encode(x)).view(shape) + self.identity
+        for i, layer in enumerate(self.context):
             active = self.activate(nodes)
-            # A convolution round the ring; as one matrix product it trains far faster.
-            near = torch.cat([active.roll(gap, 1), active, active.roll(-gap, 1)], -1)
-            nodes = nodes + layer(near)
-            if gap == DILATIONS[1]:
-                nodes = nodes + self.summary(active.mean(1, keepdim=True))
-        head = self.head(self.activate(nodes))
-        across = (head[..., 2:].softmax(-1) * self.places).sum(-1)
-        return torch.cat([head[..., :1].mean(1), across, head[..., 1]], dim=1)
+            nodes = nodes + layer(active).view(shape)
+            if i == 1:
+                nodes = nodes + self.summary(active.mean(1))[:, None]
+        head = self.head(self.activate(nodes)).view(-1, shape[1], self.n_places + 4)
+        confidence, votes, along, errors = head.split([1, self.n_places, 1, 2], -1)
+        across = votes.softmax(-1) @ self.places
+        return _contour_rows(confidence, torch.cat([across, along], -1), errors)

@@ -23,7 +23,8 @@ class SearchLoss(nn.Module):
     """Cross-entropy on the confidence, and smooth L1 on offsets that can be known.
 
     A target row is the confidence, the weight of the offsets, then the offsets; for
-    a plain classifier it is the confidence alone.
+    a plain classifier it is the confidence alone. Outputs past the offsets are the
+    log scales of Laplace distributions of their errors.
     """
 
     def forward(self, output: Tensor, target: Tensor) -> Tensor:
@@ -31,10 +32,14 @@ class SearchLoss(nn.Module):
         loss = F.binary_cross_entropy_with_logits(output[:, 0], target[:, 0])
         if output.shape[1] == 1:
             return loss
-        misses = F.smooth_l1_loss(
-            output[:, 1:], target[:, 2:], reduction="none", beta=0.1
-        )
-        return loss + 2 * (misses.mean(1) * target[:, 1]).mean()
+        weights, wanted = target[:, 1], target[:, 2:]
+        offsets, *errors = output[:, 1:].split(wanted.shape[1], 1)
+        misses = 2 * F.smooth_l1_loss(offsets, wanted, reduction="none", beta=0.1)
+        if errors:
+            # The floor bounds the likelihood where targets do not vary.
+            actual = (offsets.detach() - wanted).abs() + 0.01
+            misses = misses + 0.2 * (actual * (-errors[0]).exp() + errors[0])
+        return loss + (misses.mean(1) * weights).mean()
 
 
 class _Stream(IterableDataset[Batch]):

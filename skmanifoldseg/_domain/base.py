@@ -21,11 +21,21 @@ class Stage(Protocol):
     def reach(self) -> float:
         """The error, by `Domain.distance`, that this stage is trained to correct."""
 
+    @property
+    def n_offsets(self) -> int:
+        """The number of offsets that make a step."""
+
     def build_network(self) -> BeliefNetwork:
         """Give an untrained network."""
 
-    def observe(self, data: Any, hypotheses: Tensor, noise: Noise | None) -> Tensor:
-        """Give the network's input ``(n * K, ...)``, augmented if there is noise."""
+    def axes(self, hypotheses: Tensor) -> Any:
+        """Give what `observe` and `step` need to know of hypotheses."""
+
+    def observe(self, data: Any, axes: Any) -> Tensor:
+        """Give the network's input ``(n * K, ...)``."""
+
+    def step(self, axes: Any, offsets: Tensor) -> Tensor:
+        """Give the hypotheses after the network's offsets ``(n, K, ...)``."""
 
     def aim(self, truths: Tensor) -> Tensor:
         """Give the nearest thing to each truth that this stage can express."""
@@ -33,11 +43,10 @@ class Stage(Protocol):
     def perturb(self, targets: Tensor, others: Tensor, noise: Noise) -> Tensor:
         """Move targets by about `reach`; `others` are random points of the manifold."""
 
-    def offsets(self, hypotheses: Tensor, aims: Tensor) -> Tensor:
-        """Give the offsets for which `step` arrives at the aims."""
-
-    def step(self, hypotheses: Tensor, offsets: Tensor) -> Tensor:
-        """Apply the network's offsets."""
+    def examples(
+        self, data: Any, hypotheses: Tensor, aims: Tensor, noise: Noise
+    ) -> tuple[Tensor, Tensor]:
+        """Give randomly varied inputs, and the offsets that step to the aims."""
 
 
 class Domain(Protocol):
@@ -56,14 +65,17 @@ class Domain(Protocol):
     def distance(self, a: Tensor, b: Tensor) -> Tensor:
         """Give the distance between targets, free of units."""
 
-    def restore(self, projected: Tensor, original: Tensor) -> Tensor:
-        """Give back to points projected on the manifold what it must not limit."""
+    def scatter(self, members: Tensor, noise: Noise) -> Tensor:
+        """Move points of the manifold to where new inputs may put their targets."""
+
+    def scan(self, members: Tensor, noise: Noise) -> Tensor:
+        """Give starts ``(K, D)`` for where no training target has been."""
 
     def effort(self, n_samples: int) -> float:
         """Give the share of a full training that so many samples are worth."""
 
     def rigid_stages(
-        self, sizes: tuple[int, ...], activation: str, steps: bool
+        self, n_filters: int, sizes: tuple[int, ...], activation: str, steps: bool
     ) -> list[Stage]:
         """Give the detector's stages, coarse to fine; classifiers unless `steps`."""
 

@@ -7,20 +7,29 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._frame import Frame
+from .._dbn.noise import Noise
+from .._frame import Frame, image_sizes
 from .._records import Record
 from .._typing import Array
 from .._validation.contours import check_contours
 from ..geometry import as_contours, mean_shape, rms_radius
 from ..metrics import dice_score
 from .base import Stage
-from .pose import centre_and_radius, join, split
+from .canvas import Canvas
+from .pose import join, rms_length, split
 from .profiles import ProfileStage, node_positions
 from .pyramid import Pyramid
 from .windows import WindowStage
 
 # No stage samples an object of this radius, in pixels, more finely than its pixels.
 WORKING_RADIUS = 24
+# The scan covers the middle of the frame, with starts so many first reaches apart.
+SCAN_EXTENT, SCAN_GAP, MAX_SCAN_SIDE = 0.8, 2.5, 24
+
+
+def _is_colour(image: Array) -> bool:
+    """Whether an image has channels that differ."""
+    return image.ndim == 3 and bool(np.any(image[..., :1] != image[..., 1:3]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,79 +37,91 @@ class ImageDomain(Record, tag="images"):
     """Contours in images. Lengths are in units of the contour's RMS radius."""
 
     frame: Frame
-    size: tuple[int, int]  # the width and height that images are resized to
-    mean_shape: Array
-    spread: float  # of the training contours' positions
+    canvas: Canvas
 
     dtype: ClassVar[torch.dtype] = torch.float32
     pace: ClassVar[float] = 1.0
 
     @classmethod
-    def fit(cls, frame: Frame, targets: Array) -> Self:
-        """Measure the training contours."""
+    def fit(cls, frame: Frame, images: Array, targets: Array) -> Self:
+        """Measure the training images and contours."""
         contours = as_contours(targets)
-        radius = np.median(rms_radius(contours))
-        spread = rms_radius(contours.mean(axis=1)) / radius
-        size = (
-            (np.asarray(frame.size) * min(1, WORKING_RADIUS / radius))
-            .round()
-            .clip(min=8)
-        )
-        return cls(
-            frame,
-            (int(size[0]), int(size[1])),
-            mean_shape(contours),
-            float(spread),
-        )
+        radius = float(np.median(rms_radius(contours)))
+        n_channels = 3 if np.mean([_is_colour(image) for image in images]) > 0.5 else 1
+        size, zoom = np.asarray(frame.size), min(1.0, WORKING_RADIUS / radius)
+        return cls(frame, Canvas(size, zoom, n_channels, mean_shape(contours), radius))
 
     def load(self, inputs: Array, device: str) -> Pyramid:
-        frame = self.frame
-        return Pyramid(
-            inputs, frame.margins(inputs), np.asarray(frame.size), self.size, device
-        )
+        zoom = None
+        if self.frame.padded:
+            sizes = image_sizes(inputs)
+            zoom = self.frame.extents(sizes) / sizes
+        canvas = self.canvas
+        return Pyramid.of(inputs, canvas.n_channels, canvas.shape, zoom, device)
 
     @property
     def row_bytes(self) -> int:
-        return 6 * self.size[0] * self.size[1]
+        height, width = self.canvas.shape
+        return 6 * height * width * self.canvas.n_channels
 
     def distance(self, a: Tensor, b: Tensor) -> Tensor:
-        radii = centre_and_radius(split(a))[1] * centre_and_radius(split(b))[1]
-        return (2 * (a - b).square().mean(-1) / radii[..., 0, 0]).sqrt()
+        radii = self.canvas.poser.radii
+        return (rms_length(a - b) * (radii(a) * radii(b)).rsqrt())[..., 0]
 
-    def restore(self, projected: Tensor, original: Tensor) -> Tensor:
-        # The object may lie further out, or be larger, than any in training.
-        points = split(projected)
-        centre, radius = centre_and_radius(points)
-        true_centre, true_radius = centre_and_radius(split(original))
-        return join(true_centre + (points - centre) * (true_radius / radius))
+    @property
+    def _first_reach(self) -> float:
+        """The first scale looks further for objects that are small in their images."""
+        side = np.sqrt(self.canvas.size.prod()) / self.canvas.radius
+        return float(np.clip(0.06 * side, 0.3, 1.5))
+
+    def scatter(self, members: Tensor, noise: Noise) -> Tensor:
+        batch = members.shape[:-1]
+        moves = noise.normal(*batch, 2, 1) * noise.index(2, *batch, 1, 1)
+        size = members.new_tensor(self.canvas.size)[:, None]
+        return join(split(members) + 0.2 * size * moves)
+
+    def scan(self, members: Tensor, noise: Noise) -> Tensor:
+        size, gap = self.canvas.size, SCAN_GAP * self._first_reach * self.canvas.radius
+        counts = (SCAN_EXTENT * size / gap).round().clip(2, MAX_SCAN_SIDE)
+        cells = np.meshgrid(*((np.arange(n) + 0.5) / n - 0.5 for n in counts))
+        places = size * (0.5 + SCAN_EXTENT * np.stack(cells, -1).reshape(-1, 2))
+        shapes = members[noise.index(len(members), len(places))]
+        shapes = split(shapes - self.canvas.poser.centres(shapes))
+        return join(0.9 * shapes + members.new_tensor(places)[..., None])
+
+    def spoil(self, data: Pyramid, targets: Tensor, noise: Noise) -> Pyramid:
+        """Make images in which the search may well misplace the targets ``(n, D)``."""
+        poser, scale = self.canvas.poser, 2 / targets.new_tensor(self.canvas.size)
+        centres = (poser.centres(targets)[:, :2] + 0.5) * scale - 1
+        return data.spoil(centres, poser.radii(targets) * scale, noise)
 
     def effort(self, n_samples: int) -> float:
-        return min(1.0, (n_samples / 150) ** 0.5)
+        return min(1.0, (n_samples / 60) ** 0.5)
 
     def rigid_stages(
-        self, sizes: tuple[int, ...], activation: str, steps: bool
+        self, n_filters: int, sizes: tuple[int, ...], activation: str, steps: bool
     ) -> list[Stage]:
-        if not steps:
-            # The papers' scales 16, 8 and 4 of a window of 56 pixels.
-            return [
-                WindowStage(self.mean_shape, 0.7, 0.25, side, sizes, activation, False)
-                for side in (4, 7, 14)
+        if steps:
+            first = self._first_reach
+            second = max(0.25, (0.1 * first) ** 0.5)
+            scales = [
+                (0.4 + 2 * first, first, 16),
+                (2.8 * second, second, 16),
+                (0.45, 0.1, 16),
             ]
-        # The first scale must reach from a start to wherever the object may be.
-        margins = (0.4 + 1.2 * self.spread, 0.7, 0.45)
-        reaches = (max(0.3, 0.6 * self.spread), 0.25, 0.1)
+        else:
+            # The papers' scales 16, 8 and 4 of a window of 56 pixels.
+            scales = [(0.7, 0.25, side) for side in (4, 7, 14)]
         return [
-            WindowStage(self.mean_shape, margin, reach, 16, sizes, activation, True)
-            for margin, reach in zip(margins, reaches, strict=True)
+            WindowStage(self.canvas, *scale, n_filters, sizes, activation, steps)
+            for scale in scales
         ]
 
     def contour_stage(
         self, sizes: tuple[int, ...], activation: str, lines: bool
     ) -> Stage:
-        nodes = node_positions(self.mean_shape)
-        return ProfileStage(
-            self.mean_shape, nodes, 0.6, 24, 0.1, sizes, activation, lines
-        )
+        nodes = node_positions(self.canvas.mean_shape)
+        return ProfileStage(self.canvas, nodes, 0.6, 24, 0.1, sizes, activation, lines)
 
     def score(self, inputs: Array, y: Any, predicted: Array, weights: Any) -> float:
         return dice_score(check_contours(y, inputs), predicted, sample_weight=weights)

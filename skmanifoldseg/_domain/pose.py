@@ -1,7 +1,10 @@
 """Affine poses of the mean shape, on tensors of flat contours ``(..., 2 * S)``.
 
-A pose ``(..., 2, 3)`` maps ``(x, y, 1)`` of the mean shape to the frame.
+A pose ``(..., 2, 3)``, or flat ``(..., 6)``, maps ``(x, y, 1)`` of the mean shape to the frame.
 """
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -23,11 +26,27 @@ def join(points: Tensor) -> Tensor:
     return points.transpose(-1, -2).flatten(-2)
 
 
-def centre_and_radius(points: Tensor) -> tuple[Tensor, Tensor]:
-    """Give the means ``(..., 2, 1)`` and RMS radii ``(..., 1, 1)`` of split points."""
-    centre = points.mean(-1, keepdim=True)
-    variance = (points - centre).square().mean((-1, -2), keepdim=True)
-    return centre, (2 * variance).sqrt().clamp(min=MIN_RADIUS)
+class Constants:
+    """Arrays as tensors that follow their partners' device and type."""
+
+    def __init__(self, *arrays: Array) -> None:
+        self._arrays = arrays
+        self._kept: dict[Any, list[Tensor]] = {}
+
+    def like(self, x: Tensor) -> list[Tensor]:
+        """Give the tensors."""
+        key = x.device, x.dtype
+        if key in self._kept:
+            return self._kept[key]
+        # What is made for inference or export would not serve in training.
+        with torch.inference_mode(False):
+            tensors = [
+                torch.tensor(array.copy(), dtype=x.dtype, device=x.device)
+                for array in self._arrays
+            ]
+        if not torch.compiler.is_exporting():
+            self._kept[key] = tensors
+        return tensors
 
 
 class Poser:
@@ -40,21 +59,42 @@ class Poser:
         similar = np.zeros((6, 4))
         similar[range(6), [0, 1, 2, 1, 0, 3]] = [1, -1, 1, 1, 1, 1]
         fit_similar = similar @ np.linalg.pinv(basis @ similar)
-        self._fit_similar = torch.tensor(fit_similar.T, dtype=torch.float32)
-        self._place = torch.tensor(basis.T, dtype=torch.float32)
-        self._fit = torch.tensor(np.linalg.pinv(basis).T, dtype=torch.float32)
+        centring = np.kron(np.ones((len(mean_shape), 1)), np.eye(2))
+        self._fits = Constants(fit_similar.T, np.linalg.pinv(basis).T, basis.T)
+        self._centres = Constants(centring / len(mean_shape), centring.T)
 
     def fit(self, contours: Tensor, stretch: bool = True) -> Tensor:
-        """Give the poses that bring the mean shape nearest to the contours.
+        """Give the flat poses that bring the mean shape nearest to the contours.
 
         Without `stretch` they only move, turn and scale it.
         """
-        matrix = self._fit if stretch else self._fit_similar
-        return (contours @ matrix.to(contours)).view(*contours.shape[:-1], 2, 3)
+        return contours @ self._fits.like(contours)[stretch]
 
     def place(self, poses: Tensor) -> Tensor:
-        """Give the mean shape in these poses."""
-        return poses.flatten(-2) @ self._place.to(poses)
+        """Give the mean shape in these flat poses."""
+        return poses @ self._fits.like(poses)[2]
+
+    def centres(self, contours: Tensor) -> Tensor:
+        """Give contours with every point at their mean."""
+        gather, scatter = self._centres.like(contours)
+        return contours @ gather @ scatter
+
+    def radii(self, contours: Tensor) -> Tensor:
+        """Give the RMS radii ``(..., 1)``."""
+        return rms_length(contours - self.centres(contours)).clamp(min=MIN_RADIUS)
+
+
+def rms_length(vectors: Tensor) -> Tensor:
+    """Give the RMS length ``(..., 1)`` of flat rows of 2-D vectors."""
+    norms = torch.linalg.vector_norm(vectors, dim=-1, keepdim=True)
+    return norms * (2 / vectors.shape[-1]) ** 0.5
+
+
+def stretches(strength: float, batch: Sequence[int], noise: Noise) -> Tensor:
+    """Draw matrices ``(*batch, 2, 2)`` that stretch and shear, but keep the area."""
+    stretch, shear = strength * noise.normal(2, *batch)
+    x, y, mixed = stretch.exp(), (-stretch).exp(), shear / 2
+    return torch.stack([x, mixed, mixed, y], -1).unflatten(-1, (2, 2))
 
 
 def similarity(angle: Tensor, log_scale: Tensor) -> Tensor:
@@ -63,16 +103,17 @@ def similarity(angle: Tensor, log_scale: Tensor) -> Tensor:
     return torch.stack([cos, -sin, sin, cos], -1).unflatten(-1, (2, 2))
 
 
-def jitter(points: Tensor, shift: float, warp: float, noise: Noise) -> Tensor:
-    """Move split contours by random affine maps of varied strength.
+def jitter(contours: Tensor, shift: float, warp: float, noise: Noise) -> Tensor:
+    """Move contours by random affine maps of varied strength.
 
     `shift` is in radii, and `warp` is the relative change of size and shape.
     """
-    batch = points.shape[:-2]
-    centre, radius = centre_and_radius(points)
+    points, batch = split(contours), contours.shape[:-1]
+    centre = points.mean(-1, keepdim=True)
+    radius = rms_length((points - centre).flatten(-2))[..., None]
     strength = noise.uniform(*batch, 1, 1, low=0.1, high=1.6)
     angle, log_scale = warp * strength[..., 0, 0] * noise.normal(2, *batch)
     linear = similarity(0.6 * angle, log_scale)
     linear = linear + 0.4 * warp * strength * noise.normal(*batch, 2, 2)
     centre_after = centre + shift * strength * radius * noise.normal(*batch, 2, 1)
-    return centre_after + linear @ (points - centre)
+    return join(centre_after + linear @ (points - centre))

@@ -15,7 +15,7 @@ from .pose import Poser, join
 def pose_coordinates(mean_shape: Array, targets: Array) -> Array:
     """Give x, y, angle and the two scales (3) that pose the mean shape on contours."""
     poses = Poser(mean_shape).fit(torch.tensor(targets)).numpy()
-    a, b, x, c, d, y = poses.reshape(-1, 6).T
+    a, b, x, c, d, y = poses.T
     angle = np.arctan2(c - b, a + d)
     cos, sin = np.cos(angle), np.sin(angle)
     return np.c_[x, y, angle, cos * a + sin * c, cos * d - sin * b]
@@ -45,6 +45,3 @@ class PoseSpace(Record, tag="poses"):
         cos, sin = angle.cos(), angle.sin()
         return join(torch.stack([x + cos * u - sin * v, y + sin * u + cos * v], -2))
 
-    def project(self, patch: Tensor, points: Tensor, xp: Any) -> Tensor:
-        """Leave posed mean shapes where they are."""
-        return points

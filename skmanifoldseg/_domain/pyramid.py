@@ -1,109 +1,119 @@
-"""Images as grey pyramids, and bilinear samples of them."""
+"""Images as pyramids of one size, and bilinear samples of them."""
 
 from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from .._dbn.noise import Noise
 from .._typing import Array
 
-LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
-MIN_SIDE = 4
+LUMA = (0.299, 0.587, 0.114)
+# Plain bilinear resizing is several times quicker, and aliases little up to this.
+MAX_SHRINKING = 2.5
+N_PROBES, N_OUTLIERS = 24, 6  # a side; and the 1% at each end that may be hot pixels
 
 
-def _grey(image: Array) -> tuple[Array, float, float]:
-    """Give grey values that float32 can hold, their black level and their span."""
-    if image.ndim == 3:
-        image = image[..., :3] if image.shape[2] > 1 else image[..., 0]
-    # The tails are left out, or one hot pixel would make all else look flat.
-    values = image[:: image.shape[0] // 48 + 1, :: image.shape[1] // 48 + 1].flatten()
-    tail = len(values) // 100
-    low, high = np.sort(values.astype(np.float64))[[tail, -1 - tail]].tolist()
-    if low == high:
-        low, high = float(image.min()), float(image.max())
-    span = high - low or 1.0
+def as_tensor(image: Array) -> Tensor:
+    """Give an image as float32 ``(1, H, W)`` or ``(1, H, W, channels)``."""
     if image.itemsize > 2:
         # The offset or the scale of a wide type may be beyond float32.
-        image, low, span = ((image - low) / span).clip(-1e4, 1e4), 0.0, 1.0
-    return image @ LUMA if image.ndim == 3 else image, low, span
+        image = image[..., :3] if image.ndim == 3 else image
+        image = image - np.median(image[:: len(image) // 4])
+        image = image / (np.abs(image).max() or 1)
+    return torch.from_numpy(image.astype(np.float32, order="C")[None])
 
 
-def _write(grey: Array, slot: Tensor) -> None:
-    """Copy an image into a slot ``(H, W)``, resized to fit."""
-    if grey.shape == slot.shape:
-        slot.numpy()[:] = grey
+def resize(images: Tensor, n_channels: int, shape: tuple[int, int]) -> Tensor:
+    """Bring images ``(n, H, W[, channels])`` to ``(n, n_channels, *shape)``."""
+    if images.ndim == 3:
+        planes = images[:, None]
+    elif n_channels == 1 and images.shape[3] > 1:
+        planes = (images[..., :3] @ images.new_tensor(LUMA))[:, None]
     else:
-        source = torch.from_numpy(grey.astype(np.float32, order="C"))[None, None]
-        slot[:] = F.interpolate(source, slot.shape, mode="bilinear", antialias=True)[
-            0, 0
-        ]
+        planes = images[..., :3].permute(0, 3, 1, 2)
+    most = [round(MAX_SHRINKING * side) for side in shape]
+    # An exported graph has no branches; for small images these steps change nothing.
+    always = torch.compiler.is_exporting()
+    if always or planes.shape[2] > most[0] or planes.shape[3] > most[1]:
+        smaller = list(map(torch.sym_min, planes.shape[2:], most))
+        planes = F.interpolate(planes, smaller, mode="bilinear", antialias=True)
+    if always or planes.shape[2:] != shape:
+        planes = F.interpolate(planes, shape, mode="bilinear")
+    return planes if n_channels == 1 else planes.expand(-1, n_channels, -1, -1)
 
 
 class Pyramid:
-    """Images padded by `margins` and resized to `size`, each beside its halvings.
+    """A batch of images ``(n, channels, H, W)``, with the halvings that are read.
 
-    One canvas lets a single `grid_sample` read every hypothesis at its own level.
-    Points are given in the frame, which is `frame_size` large. Values are scaled to
-    about 0..1 as they are read, because far fewer are read than stored.
+    `zoom` ``(n, 2)`` is how much larger than each image its padded frame is.
     """
 
-    def __init__(
-        self,
-        images: Sequence[Array] | Array,
-        margins: Array,
-        frame_size: Array,
-        size: tuple[int, int],
-        device: str = "cpu",
-    ) -> None:
-        width, height = size
-        canvas = torch.zeros(
-            len(images), height, width + width // 2, dtype=torch.float32
+    def __init__(self, base: Tensor, zoom: Tensor | None = None) -> None:
+        self._levels, self._zoom = {0: base}, zoom
+        probes = F.interpolate(base, (N_PROBES, N_PROBES)).flatten(1)
+        low, high = (
+            probes.topk(N_OUTLIERS, largest=largest).values[:, -1, None, None, None]
+            for largest in (False, True)
         )
-        ranges = np.empty((2, len(images), 1, 1))
-        for i, (image, (x, y)) in enumerate(zip(images, margins, strict=True)):
-            grey, ranges[0, i], ranges[1, i] = _grey(image)
-            if x or y:
-                grey = np.pad(grey, ((y, y), (x, x)), mode="edge")
-            _write(grey, canvas[i, :, :width])
-        canvas = canvas.to(device)
+        # The floor keeps the rounding errors of a flat image from becoming contrast.
+        self._gain = 1 / (high - low + 1e-4 * high.abs() + 1e-12)
+        self._offset = -low * self._gain
 
-        # Each level holds the sums, not the means, of the four pixels under it.
-        level, boxes, top = canvas[..., :width], [(0, 0, width, height)], 0
-        while min(level.shape[1:]) >= 2 * MIN_SIDE:
-            h, w = level.shape[1] // 2, level.shape[2] // 2
-            rows = level[:, 0 : 2 * h : 2] + level[:, 1 : 2 * h : 2]
-            level = canvas[:, top : top + h, width : width + w]
-            torch.add(rows[..., 0 : 2 * w : 2], rows[..., 1 : 2 * w : 2], out=level)
-            boxes.append((width, top, w, h))
-            top += h
+    @classmethod
+    def of(
+        cls,
+        images: Sequence[Array] | Array,
+        n_channels: int,
+        shape: tuple[int, int],
+        zoom: Any = None,
+        device: str = "cpu",
+    ) -> Self:
+        """Resize images of any sizes and types to `shape`."""
+        planes = [resize(as_tensor(image), n_channels, shape) for image in images]
+        base = torch.cat(planes).to(device)
+        return cls(base, None if zoom is None else base.new_tensor(zoom))
 
-        # For each level, the map from the frame to grid_sample's -1..1, and its bounds.
-        corner, extent = np.split(np.array(boxes), 2, axis=1)
-        pixel = 2 / np.array(canvas.shape[:0:-1])
-        zoom = np.array(size) / frame_size
-        gain = pixel * zoom / 2.0 ** np.arange(len(boxes))[:, None]
-        start = pixel * corner - 1
-        maps = [
-            gain,
-            start + gain / 2,
-            start + pixel / 2,
-            start + pixel * (extent - 0.5),
-        ]
-        self.canvas, self.zoom = canvas[:, None], float(zoom.mean())
-        self.maps = canvas.new_tensor(np.stack(maps)[..., None])
-        self.black, self.span = canvas.new_tensor(ranges)
+    def level(self, level: int) -> Tensor:
+        """Give the images halved so many times."""
+        if level not in self._levels:
+            finer = self.level(level - 1)
+            shape = [-(-side // 2) for side in finer.shape[2:]]
+            self._levels[level] = F.interpolate(finer, shape, mode="bilinear")
+        return self._levels[level]
 
-    def sample(self, points: Tensor, spacing: Tensor) -> Tensor:
-        """Give the values ``(n, K, P)`` at points ``(n, K, 2, P)``, overwriting those.
+    def spoil(self, centres: Tensor, radii: Tensor, noise: Noise) -> "Pyramid":
+        """Hide more or less of each object, under noise or another part of its image.
 
-        Each of the K sets is read from the level whose pixels best match its
-        `spacing` ``(n, K)``. Outside an image its border continues.
+        `centres` and `radii` ``(n, 2)`` are on the scale of `sample`.
         """
-        level = (spacing * self.zoom).log2().round().nan_to_num()
-        level = level.clamp(0, self.maps.shape[1] - 1)
-        gain, shift, low, high = self.maps[:, level.long()]
-        grid = points.mul_(gain).add_(shift).clamp_(low, high).transpose(2, 3)
-        sums = F.grid_sample(self.canvas, grid, align_corners=False)[:, 0]
-        return sums.div_(4 ** level[..., None] * self.span).sub_(self.black / self.span)
+        base = self._levels[0]
+        n, _, height, width = base.shape
+        if self._zoom is not None:
+            centres, radii = centres * self._zoom, radii * self._zoom
+        grid = F.affine_grid(
+            torch.eye(2, 3).to(base).expand(n, 2, 3), list(base.shape), False
+        )
+        gaps = ((grid - centres[:, None, None]) / radii[:, None, None]).square().sum(-1)
+        extent, strength, grain = noise.uniform(3, n, 1, 1, 1)
+        cover = (-gaps[:, None] / (1.5 + 3 * extent) ** 2).exp() * (0.5 + 2 * strength)
+        other = base.roll((height // 3, width // 3), (2, 3)).flip(2)
+        static = noise.uniform(*base.shape) / self._gain - self._offset / self._gain
+        hidden = base.lerp(other, cover.clamp(max=1))
+        return Pyramid(hidden.lerp(static, (4 * grain - 2.6).clamp(0, 1)), self._zoom)
+
+    def sample(self, level: int, grid: Tensor) -> Tensor:
+        """Give the values ``(n, K, P, channels)`` at points ``(n, K, P, 2)``.
+
+        The frame spans -1..1, and outside an image its border continues. Values are
+        scaled to about 0..1 as they are read, because far fewer are read than stored.
+        """
+        if self._zoom is not None:
+            grid = grid * self._zoom[:, None, None]
+        values = F.grid_sample(
+            self.level(level), grid, padding_mode="border", align_corners=False
+        )
+        return values.mul_(self._gain).add_(self._offset).permute(0, 2, 3, 1)

@@ -48,14 +48,17 @@ class TableDomain(Record, tag="tables"):
     def distance(self, a: Tensor, b: Tensor) -> Tensor:
         return ((a - b) / a.new_tensor(self.scale)).square().mean(-1).sqrt()
 
-    def restore(self, projected: Tensor, original: Tensor) -> Tensor:
-        return projected
+    def scatter(self, members: Tensor, noise: Noise) -> Tensor:
+        return members
+
+    def scan(self, members: Tensor, noise: Noise) -> Tensor:
+        return members[:0]
 
     def effort(self, n_samples: int) -> float:
         return float(np.clip(n_samples / 8000, 0.005, 1))
 
     def rigid_stages(
-        self, sizes: tuple[int, ...], activation: str, steps: bool
+        self, n_filters: int, sizes: tuple[int, ...], activation: str, steps: bool
     ) -> list[Stage]:
         sizes = tuple(min(size, MAX_WIDTH) for size in sizes)
         return [RowStage(self, reach, sizes, activation, steps) for reach in (1.0, 0.5)]
@@ -81,6 +84,10 @@ class RowStage(Record, tag="rows"):
     activation: str
     steps: bool
 
+    @property
+    def n_offsets(self) -> int:
+        return len(self.domain.mean)
+
     def _unit(self, like: Tensor) -> Tensor:
         return like.new_tensor(self.reach * self.domain.scale)
 
@@ -89,7 +96,10 @@ class RowStage(Record, tag="rows"):
         sizes = [n_inputs + n_targets, *self.sizes, 1 + self.steps * n_targets]
         return dense_network(sizes, self.activation)
 
-    def observe(self, data: Tensor, hypotheses: Tensor, noise: Noise | None) -> Tensor:
+    def axes(self, hypotheses: Tensor) -> Tensor:
+        return hypotheses
+
+    def observe(self, data: Tensor, hypotheses: Tensor) -> Tensor:
         rows = data[:, None].expand(-1, hypotheses.shape[1], -1)
         centred = hypotheses - data.new_tensor(self.domain.mean)
         standard = centred / data.new_tensor(self.domain.scale)
@@ -102,8 +112,10 @@ class RowStage(Record, tag="rows"):
         strength = noise.uniform(*targets.shape[:-1], 1, high=3)
         return targets + strength * self._unit(targets) * noise.normal(*targets.shape)
 
-    def offsets(self, hypotheses: Tensor, aims: Tensor) -> Tensor:
-        return (aims - hypotheses) / self._unit(aims)
+    def examples(
+        self, data: Tensor, hypotheses: Tensor, aims: Tensor, noise: Noise
+    ) -> tuple[Tensor, Tensor]:
+        return self.observe(data, hypotheses), (aims - hypotheses) / self._unit(aims)
 
     def step(self, hypotheses: Tensor, offsets: Tensor) -> Tensor:
         return hypotheses + offsets * self._unit(offsets)

@@ -2,86 +2,113 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from .._dbn.networks import BeliefNetwork, dense_network
+from .._dbn.networks import BeliefNetwork, window_network
 from .._dbn.noise import Noise
 from .._records import Record
-from .._typing import Array
-from .appearance import standardise, view
-from .pose import Poser, jitter, join, split
+from .appearance import random_tone, standardise, tone
+from .canvas import Canvas
+from .pose import Constants, jitter, stretches
 from .pyramid import Pyramid
 
 MAX_WARP = 0.3
+STRETCH, CLUTTER = 0.1, 0.5
+FOREIGN = 0.1  # the share of training hypotheses with another contour's size and angle
 
 
 @dataclass(frozen=True, eq=False)
 class WindowStage(Record, tag="windows"):
     """Sees a square grid of samples round a hypothesis, and steps its affine pose."""
 
-    mean_shape: Array
+    canvas: Canvas
     margin: float  # round the shape, in radii
     reach: float
     side: int
+    n_filters: int
     sizes: tuple[int, ...]
     activation: str
     steps: bool  # whether the network gives offsets, or only a confidence
 
-    @cached_property
-    def _poser(self) -> Poser:
-        return Poser(self.mean_shape)
+    n_offsets: ClassVar[int] = 6
 
     @cached_property
-    def _grid(self) -> tuple[Tensor, float]:
-        """The samples ``(3, side²)`` in the mean shape's plane, and their spacing."""
-        low = self.mean_shape.min(axis=0) - self.margin
-        high = self.mean_shape.max(axis=0) + self.margin
+    def _grid(self) -> tuple[Constants, int]:
+        """The map from a pose to its samples, and their level."""
+        low = self.canvas.mean_shape.min(axis=0) - self.margin
+        high = self.canvas.mean_shape.max(axis=0) + self.margin
         x, y = np.meshgrid(*np.linspace(low, high, self.side).T)
         grid = np.stack([x, y, np.ones_like(x)]).reshape(3, -1)
-        spacing = np.sqrt(np.prod(high - low)) / (self.side - 1)
-        return torch.tensor(grid, dtype=torch.float32), float(spacing)
+        matrix = np.einsum("ij,kp->ikpj", np.eye(2), grid).reshape(6, -1, 2)
+        level = self.canvas.level(np.sqrt(np.prod(high - low)) / (self.side - 1))
+        return Constants(*self.canvas.to_grid(matrix)), level
 
-    def _units(self, like: Tensor) -> Tensor:
+    @cached_property
+    def _units(self) -> Constants:
         warp = min(self.reach, MAX_WARP)
-        return like.new_tensor([warp, warp, self.reach])
+        return Constants(np.array([warp, warp, self.reach]))
 
-    def _windows(self, hypotheses: Tensor) -> Tensor:
-        """Give the windows' poses.
+    def build_network(self) -> BeliefNetwork:
+        sizes = [*self.sizes, 1 + self.steps * self.n_offsets]
+        return window_network(
+            self.side, self.canvas.n_channels, self.n_filters, sizes, self.activation
+        )
+
+    def axes(self, hypotheses: Tensor) -> Tensor:
+        """Give the windows' poses ``(n, K, 2, 3)``.
 
         A stepping window does not stretch with its hypothesis, so closed lips do not
         squash the face round them. A classifier can judge a stretch only by seeing it.
         """
-        return self._poser.fit(hypotheses, stretch=not self.steps)
+        poses = self.canvas.poser.fit(hypotheses, stretch=not self.steps)
+        return poses.view(*poses.shape[:2], 2, 3)
 
-    def build_network(self) -> BeliefNetwork:
-        n_outputs = 7 if self.steps else 1
-        return dense_network([self.side**2, *self.sizes, n_outputs], self.activation)
+    def _sample(self, data: Pyramid, poses: Tensor) -> Tensor:
+        constants, level = self._grid
+        grid = F.linear(poses.flatten(2), *constants.like(poses))
+        values = data.sample(level, grid.view(*poses.shape[:2], self.side**2, 2))
+        return values.reshape(-1, self.side**2 * self.canvas.n_channels)
 
-    def observe(self, data: Pyramid, hypotheses: Tensor, noise: Noise | None) -> Tensor:
-        poses = self._windows(hypotheses)
-        size = poses[..., :2].square().sum((-1, -2)).div(2).sqrt()
-        grid, spacing = self._grid
-        views = view(data, poses @ grid.to(poses), size * spacing, self.side, noise)
-        return standardise(views).flatten(1)
+    def observe(self, data: Pyramid, axes: Tensor) -> Tensor:
+        return standardise(tone(self._sample(data, axes)))
+
+    def step(self, axes: Tensor, offsets: Tensor) -> Tensor:
+        change = offsets.reshape(axes.shape) * self._units.like(axes)[0]
+        return self.canvas.poser.place((axes + axes[..., :2] @ change).flatten(2))
 
     def aim(self, truths: Tensor) -> Tensor:
-        return self._poser.place(self._poser.fit(truths))
+        return self.canvas.poser.place(self.canvas.poser.fit(truths))
 
     def perturb(self, targets: Tensor, others: Tensor, noise: Noise) -> Tensor:
-        warp = min(0.7 * self.reach, MAX_WARP)
-        return join(jitter(split(targets), self.reach, warp, noise))
+        centres = self.canvas.poser.centres
+        foreign = noise.uniform(*targets.shape[:-1], 1) < FOREIGN
+        targets = (others + centres(targets - others)).where(foreign, targets)
+        return jitter(targets, self.reach, min(0.7 * self.reach, MAX_WARP), noise)
 
-    def offsets(self, hypotheses: Tensor, aims: Tensor) -> Tensor:
-        poses = self._windows(hypotheses)
-        # A similarity's inverse is its transpose, over its squared size.
-        squared = poses[..., :1].square().sum(-2, keepdim=True).clamp(min=1e-2)
-        change = poses[..., :2].mT @ (self._poser.fit(aims) - poses) / squared
-        return (change / self._units(poses)).flatten(-2)
+    def offsets(self, axes: Tensor, aims: Tensor) -> Tensor:
+        """Give the offsets ``(n, K, 2, 3)`` for which `step` arrives at the aims."""
+        a, b, c, d = axes[..., :2].flatten(2).unbind(-1)
+        adjugate = torch.stack([d, -b, -c, a], -1).unflatten(-1, (2, 2))
+        area = (a * d - b * c).clamp(min=1e-2)[..., None, None]
+        wanted = self.canvas.poser.fit(aims).unflatten(-1, (2, 3))
+        return adjugate @ (wanted - axes) / (area * self._units.like(axes)[0])
 
-    def step(self, hypotheses: Tensor, offsets: Tensor) -> Tensor:
-        poses = self._windows(hypotheses)
-        change = offsets.reshape(poses.shape) * self._units(poses)
-        return self._poser.place(poses + poses[..., :2] @ change)
+    def examples(
+        self, data: Pyramid, hypotheses: Tensor, aims: Tensor, noise: Noise
+    ) -> tuple[Tensor, Tensor]:
+        # A stretched window sees an image squeezed the other way.
+        axes = self.axes(hypotheses)
+        axes[..., :2] = axes[..., :2] @ stretches(STRETCH, axes.shape[:2], noise)
+        offsets = self.offsets(axes, aims)
+        # Half are mirrored. That helps even where no mirror image occurs, as in hearts.
+        signs = 2 * noise.index(2, *axes.shape[:2], 1) - 1
+        axes[..., 0] *= signs
+        offsets[..., 0] *= signs
+        offsets[..., 0, :] *= signs
+        views = random_tone(self._sample(data, axes), noise, CLUTTER)
+        return standardise(views), offsets.flatten(2)

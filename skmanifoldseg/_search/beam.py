@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from .._domain.base import Domain
@@ -16,13 +17,19 @@ class Beam(NamedTuple):
 
     points: Tensor  # (n, K, D)
     scores: Tensor  # (n, K) log confidence
-    patches: Tensor  # (n, K) the patch that each started in
+    origins: Tensor  # (n, K) the start that each came from
 
     @classmethod
-    def start(cls, points: Tensor, patches: Tensor, n: int) -> "Beam":
+    def of(cls, points: Tensor, scores: Tensor) -> "Beam":
+        """Make each hypothesis its own origin."""
+        origins = torch.arange(scores.shape[1], device=scores.device)
+        return cls(points, scores, origins.expand_as(scores))
+
+    @classmethod
+    def start(cls, points: Tensor, n: int, priors: Tensor | None = None) -> "Beam":
         """Give n inputs the same starts ``(K, D)``."""
-        scores = points.new_zeros(n, len(points))
-        return cls(points.expand(n, -1, -1), scores, patches.expand(n, -1))
+        priors = points.new_zeros(len(points)) if priors is None else priors
+        return cls.of(points.expand(n, -1, -1), priors.expand(n, -1))
 
     def rows(self, rows: Tensor | slice) -> "Beam":
         """Keep some inputs."""
@@ -30,26 +37,44 @@ class Beam(NamedTuple):
 
     def take(self, columns: Tensor) -> "Beam":
         """Keep the hypotheses ``(n, k)`` of each input."""
-        rows = torch.arange(len(columns), device=columns.device)[:, None]
-        return Beam(*(field[rows, columns] for field in self))
+        spread = columns[..., None].expand(-1, -1, self.points.shape[2])
+        return Beam(
+            self.points.gather(1, spread),
+            self.scores.gather(1, columns),
+            self.origins.gather(1, columns),
+        )
 
     def best(self, k: int) -> "Beam":
         """Keep the k most confident, best first."""
-        order = self.scores.argsort(dim=1, descending=True, stable=True)
-        return self.take(order[:, :k])
+        if self.scores.shape[1] == 1:
+            return self
+        return self.take(self.scores.topk(min(k, self.scores.shape[1])).indices)
 
-    def best_of_patches(self, n_patches: int) -> "Beam":
-        """Keep the most confident of each patch; a patch with none scores -inf."""
-        labels = torch.arange(n_patches, device=self.patches.device)
-        own = self.patches[:, None] == labels[:, None]
-        scores, columns = self.scores[:, None].where(own, -torch.inf).max(-1)
-        return Beam(self.take(columns).points, scores, labels.expand_as(columns))
+
+def last_of_patches(trace: list[Beam], patches: Tensor, n_patches: int) -> Tensor:
+    """Give the best hypothesis ``(n, P, D)`` that each patch had left when it ended.
+
+    `patches` holds the patch of each start; later starts belong to none.
+    """
+    patches = F.pad(patches, (0, trace[0].scores.shape[1] - len(patches)), value=-1)
+    labels = torch.arange(n_patches, device=patches.device)[:, None]
+    points = trace[0].points[:, :1]
+    for beam in trace:
+        own = patches[beam.origins][:, None] == labels
+        scores, columns = beam.scores[:, None].where(own, -torch.inf).max(-1)
+        points = beam.take(columns).points.where(scores.isfinite()[..., None], points)
+    return points
 
 
 def fuse(domain: Domain, beam: Beam, fusion: str) -> Tensor:
-    """Average by confidence all hypotheses (17), or those that agree with the best."""
-    scores = beam.scores
+    """Average by confidence all hypotheses (17), or those that agree with the best.
+
+    The best comes first.
+    """
+    points, scores, _ = beam
+    if scores.shape[1] == 1:
+        return points[:, 0]
     if fusion == "consensus":
-        gaps = domain.distance(beam.points, beam.best(1).points)
+        gaps = domain.distance(points, points[:, :1])
         scores = scores - (gaps / AGREEMENT) ** 4
-    return (scores.softmax(1)[..., None] * beam.points).sum(1)
+    return (scores.softmax(1)[:, None] @ points)[:, 0]

@@ -65,7 +65,7 @@ class Examples:
         views, labels = [], []
         for rows, data in training:
             # An input may be a member of several patches; each turn takes one of them.
-            pending = self.samples == rows[:, None]
+            pending = (self.samples == rows[:, None]) & ~training.held_out[self.samples]
             while pending.any():
                 present, member = pending.max(1)
                 pending[torch.arange(len(rows)), member] = False
@@ -77,7 +77,7 @@ class Examples:
                         patches, self.coordinates[part], torch
                     )
                     keep = (present[:, None] & (self.labels[part] >= 0)).flatten()
-                    views.append(stage.observe(data, points, None)[keep])
+                    views.append(stage.observe(data, stage.axes(points))[keep])
                     labels.append(self.labels[part].flatten()[keep])
         return torch.cat(views), torch.cat(labels)
 

@@ -1,7 +1,7 @@
 """A trained network or classifier at its stage."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -15,6 +15,14 @@ from .._records import Record
 from .._typing import Array
 
 
+class Advance(NamedTuple):
+    """What one step did to hypotheses."""
+
+    points: Tensor  # after the step
+    scores: Tensor  # the log confidence before it
+    log_errors: Tensor | None = None  # of the offsets, if the network expects any
+
+
 @dataclass(frozen=True, eq=False)
 class Expert(Record, tag="expert"):
     """Judges and moves hypotheses at one scale."""
@@ -22,15 +30,19 @@ class Expert(Record, tag="expert"):
     stage: Stage
     network: BeliefNetwork
 
-    def advance(self, data: Any, points: Tensor) -> tuple[Tensor, Tensor]:
-        """Give hypotheses after one step, and their log confidence before it."""
-        views = self.stage.observe(data, points, None)
-        output = self.network(views).unflatten(0, points.shape[:2])
-        return self.stage.step(points, output[..., 1:]), F.logsigmoid(output[..., 0])
+    def advance(self, data: Any, points: Tensor) -> Advance:
+        """Take one step from hypotheses ``(n, K, D)``."""
+        axes = self.stage.axes(points)
+        output = self.network(self.stage.observe(data, axes))
+        output = output.view(*points.shape[:2], output.shape[1])
+        offsets, *errors = output[..., 1:].split(self.stage.n_offsets, -1)
+        scores = F.logsigmoid(output[..., 0])
+        return Advance(self.stage.step(axes, offsets), scores, *errors)
 
     def judge(self, data: Any, points: Tensor) -> Tensor:
         """Give the log confidence of hypotheses, flat."""
-        return F.logsigmoid(self.network(self.stage.observe(data, points, None))[:, 0])
+        views = self.stage.observe(data, self.stage.axes(points))
+        return F.logsigmoid(self.network(views)[:, 0])
 
     def move_to(self, device: str) -> None:
         """Put the network on a device."""
@@ -74,7 +86,7 @@ class ShallowExpert(Record, tag="classifier"):
 
     def judge(self, data: Any, points: Tensor) -> Tensor:
         """Give the log confidence of hypotheses, flat."""
-        views = self.stage.observe(data, points, None).cpu().numpy()
+        views = self.stage.observe(data, self.stage.axes(points)).cpu().numpy()
         if hasattr(self.classifier, "predict_proba"):
             chance = self.classifier.predict_proba(views)[:, -1]
             return points.new_tensor(np.log(chance.clip(min=1e-9)))

@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .._domain.base import Domain, Stage
+from .._domain.base import Stage
 from .._records import Record
 from .beam import Beam
 from .examples import Examples, resample
@@ -76,7 +76,8 @@ class GradientSearch(Record, tag="gradient"):
             if classifier is None:
                 batches = resample(views, labels, trainer.batch_size, training.noise)
                 title = f"rigid scale {i + 1}/{len(stages)}"
-                experts.append(trainer.train(stage, lambda *_, b=batches: b, title)[0])
+                trained = trainer.train(stage, lambda *_, b=batches: b, title)
+                experts.append(trained.expert)
             else:
                 seed = int(training.noise.index(2**31 - 1))
                 experts.append(
@@ -89,10 +90,8 @@ class GradientSearch(Record, tag="gradient"):
         n_starts, dimension = starts.coordinates.shape
         return max(n_starts, 2 * dimension * (self.beam_width or n_starts))
 
-    def run(
-        self, domain: Domain, data: Any, starts: Places, n: int
-    ) -> tuple[Beam, Beam]:
-        """Give the summits, and each patch's best."""
+    def run(self, data: Any, starts: Places, n: int) -> list[Beam]:
+        """Give the hypotheses at the start, and at the summits of each scale."""
         space, patches = starts.space, starts.patches[None]
         coordinates = starts.coordinates.expand(n, -1, -1)
 
@@ -100,17 +99,18 @@ class GradientSearch(Record, tag="gradient"):
             points = space.points(patches[..., None], probes, torch)
             return expert.judge(data, points.flatten(1, 2)).view(probes.shape[:3])
 
+        beam = Beam.start(starts.points, n)
+        trace = [beam]
         if self.beam_width is not None:
             scores = judge(self.experts[0], coordinates[:, :, None])[..., 0]
-            best = Beam(coordinates, scores, patches.expand(n, -1)).best(
-                self.beam_width
-            )
-            coordinates, patches = best.points, best.patches
+            beam = beam._replace(scores=scores).best(self.beam_width)
+            coordinates = starts.coordinates[beam.origins]
+            patches = starts.patches[beam.origins]
         box = space.low[patches], space.high[patches]
         for expert in self.experts:
             coordinates, scores = ascend(
                 partial(judge, expert), coordinates, box, self.kappa, self.n_passes
             )
-        points = self.experts[-1].stage.aim(space.points(patches, coordinates, torch))
-        beam = Beam(points, scores, patches.expand(n, -1))
-        return beam, beam.best_of_patches(len(space.low))
+            points = expert.stage.aim(space.points(patches, coordinates, torch))
+            trace.append(Beam(points, scores, beam.origins))
+        return trace

@@ -22,7 +22,7 @@ class Sampler:
     training: TrainingSet
     arrivals: Tensor  # (n, K, D) what reaches this stage, for each training input
     arrived: float  # the share of samples at or near those
-    elsewhere: float  # the share near any member of the manifold
+    elsewhere: float  # the share near any member of the manifold, there or elsewhere
     stepped: float  # the share that the network moves first: its own false leads
 
     def _hypotheses(
@@ -33,29 +33,37 @@ class Sampler:
         picks = noise.index(self.arrivals.shape[1], n, count)
         arrivals = self.arrivals[rows[:, None], picks]
         lot = noise.uniform(n, count, 1)
-        origins = others.where(lot > 1 - self.elsewhere, aims)
+        anywhere = self.training.domain.scatter(others, noise)
+        origins = anywhere.where(lot > 1 - self.elsewhere, aims)
         origins = arrivals.where(lot < self.arrived, origins)
         points = expert.stage.perturb(origins, others, noise)
         points = arrivals.where(lot < self.arrived / 2, points)
         if stepped := round(self.stepped * count):
-            points[:, :stepped] = expert.advance(data, points[:, :stepped])[0]
+            points[:, :stepped] = expert.advance(data, points[:, :stepped]).points
         return points
 
     @torch.no_grad()
-    def batches(self, expert: Expert, batch_size: int) -> Iterator[Batch]:
-        """Yield endless batches of views, and targets as `SearchLoss` takes them."""
-        stage, noise = expert.stage, self.training.noise
+    def batches(self, expert: Expert, batch_size: int, whole: bool) -> Iterator[Batch]:
+        """Yield endless batches of views, and targets as `SearchLoss` takes them.
+
+        They show the held-out rows only if `whole`.
+        """
+        stage, training, noise = expert.stage, self.training, self.training.noise
         while True:
-            for rows, data in self.training:
-                count = -(-BATCHES_PER_DRAW * batch_size // len(rows))
-                aims = stage.aim(self.training.targets[rows, None])
+            for rows, data in training:
+                shown = ~training.held_out[rows] | whole
+                if not shown.any():
+                    continue
+                count = -(-BATCHES_PER_DRAW * batch_size // int(shown.sum()))
+                aims = stage.aim(training.targets[rows, None])
                 points = self._hypotheses(expert, data, rows, aims, count)
-                error = self.training.domain.distance(points, aims) / stage.reach
+                error = training.domain.distance(points, aims) / stage.reach
                 labels = torch.stack(
                     [(-(error**2) / 2).exp(), error < OFFSET_RANGE], -1
                 )
-                targets = torch.cat([labels, stage.offsets(points, aims)], -1)
-                views = stage.observe(data, points, noise)
-                order = noise.permutation(len(views))[: BATCHES_PER_DRAW * batch_size]
+                views, offsets = stage.examples(data, points, aims, noise)
+                targets = torch.cat([labels, offsets], -1).flatten(0, 1)
+                order = noise.permutation(len(views))
+                order = order[shown[order // count]][: BATCHES_PER_DRAW * batch_size]
                 for batch in order.split(batch_size):
-                    yield views[batch], targets.flatten(0, 1)[batch]
+                    yield views[batch], targets[batch]

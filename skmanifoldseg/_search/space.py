@@ -2,10 +2,7 @@
 
 from typing import Any, NamedTuple, Protocol
 
-import torch
 from torch import Tensor
-
-from .beam import Beam
 
 
 class Space(Protocol):
@@ -22,9 +19,6 @@ class Space(Protocol):
     def points(self, patch: Any, coordinates: Any, xp: Any) -> Any:
         """Map coordinates ``(..., M)`` to targets ``(..., D)``."""
 
-    def project(self, patch: Any, points: Any, xp: Any) -> Any:
-        """Move targets into the space."""
-
 
 class Places(NamedTuple):
     """K places in a space."""
@@ -32,8 +26,4 @@ class Places(NamedTuple):
     space: Space
     patches: Tensor  # (K,)
     coordinates: Tensor  # (K, M)
-
-    def beam(self, n: int) -> Beam:
-        """Give them as the starts of n inputs."""
-        points = self.space.points(self.patches, self.coordinates, torch)
-        return Beam.start(points, self.patches, n)
+    points: Tensor  # (K, D)

@@ -1,43 +1,44 @@
 """The default search, in which the networks also say which way to step."""
 
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from .._domain.base import Domain, Stage
+from .._domain.base import Stage
+from .._domain.pose import Constants
 from .._records import Record
+from .._typing import Array
 from .beam import Beam
 from .expert import Expert
 from .samples import Sampler
-from .space import Places, Space
+from .space import Places
 from .training import Trainer, TrainingSet
 
-TRAINING_STARTS, TRAINING_WIDTH = 64, 16
+TRAINING_STARTS, TRAINING_WIDTH = 96, 24
+SCAN_PRIOR = -1.0  # the log odds of a start where no training target has been
 
 
 def climb(
-    domain: Domain,
-    expert: Expert,
-    data: Any,
-    beam: Beam,
-    n_passes: int,
-    space: Space | None = None,
-) -> Beam:
-    """Step a beam at one scale, within `space` if it is given.
+    expert: Expert, data: Any, beam: Beam, n_passes: int, width: int
+) -> list[Beam]:
+    """Step a beam at one scale, and give it after each pass.
 
-    Confidences multiply from scale to scale: each network sees other evidence.
+    Only the best `width` take more than one. Confidences multiply from scale to
+    scale: each network sees other evidence.
     """
-    points, patches = beam.points, beam.patches
-    if patches.stride(0) == 0:
-        patches = patches[:1]  # inputs that share their starts look each chart up once
+    trace: list[Beam] = []
     for _ in range(n_passes):
-        points, scores = expert.advance(data, points)
-        if space is not None:
-            points = domain.restore(space.project(patches, points, torch), points)
-    return Beam(points, beam.scores + scores, beam.patches)
+        if trace and beam.scores.shape[1] > width:
+            columns = trace[-1].scores.topk(width).indices
+            beam = beam.take(columns)
+        points, scores, _ = expert.advance(data, beam.points)
+        beam = Beam(points, beam.scores, beam.origins)
+        trace.append(Beam(points, beam.scores + scores, beam.origins))
+    return trace
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class SteppingSearch(Record, tag="stepping"):
     """Climbs from coarse to fine, keeping fewer hypotheses at each scale."""
 
     experts: list[Expert]
+    scan: Array  # (K, D) starts besides those that are given
     n_passes: int
     beam_width: int
 
@@ -55,55 +57,55 @@ class SteppingSearch(Record, tag="stepping"):
         training: TrainingSet,
         trainer: Trainer,
         starts: Places,
-        n_passes: int,
-        beam_width: int,
-    ) -> Self:
-        """Train each scale on what the coarser ones hand to it."""
+        **settings: Any,
+    ) -> tuple[Self, Self]:
+        """Train each scale on what the coarser ones hand to it.
+
+        Give the search, and the one that has not seen the held-out rows.
+        """
 
         def hand_on(expert: Expert, beam: Beam, rows: Tensor, data: Any) -> Beam:
-            block = climb(
-                training.domain, expert, data, beam.rows(rows), n_passes, starts.space
-            )
-            return block.best(TRAINING_WIDTH)
+            trace = climb(expert, data, beam.rows(rows), search.n_passes, TRAINING_WIDTH)
+            return trace[-1].best(TRAINING_WIDTH)
 
-        n, n_starts = len(training.inputs), len(starts.patches)
-        beam = starts.beam(n)
-        if n_starts > TRAINING_STARTS:
+        search, blind = cls([], **settings), []
+        n = len(training.inputs)
+        beam = search.start(starts, n)
+        if (n_starts := beam.scores.shape[1]) > TRAINING_STARTS:
             beam = beam.take(training.noise.index(n_starts, n, TRAINING_STARTS))
-        experts: list[Expert] = []
         for i, stage in enumerate(stages):
-            if experts:
-                beam = Beam(*training.map(partial(hand_on, experts[-1], beam)))
+            if i:
+                beam = Beam(*training.map(partial(hand_on, search.experts[-1], beam)))
             sampler = Sampler(
-                training, beam.points, arrived=0.3, elsewhere=0.1, stepped=0.3
+                training, beam.points, arrived=0.3, elsewhere=0.25, stepped=0.3
             )
             title = f"rigid scale {i + 1}/{len(stages)}"
-            experts.append(trainer.train(stage, sampler.batches, title)[0])
-        return cls(experts, n_passes, beam_width)
+            trained = trainer.train(stage, sampler.batches, title)
+            search.experts.append(trained.expert)
+            blind.append(trained.blind)
+        return search, replace(search, experts=blind)
+
+    @cached_property
+    def _scan(self) -> Constants:
+        return Constants(self.scan, np.full(len(self.scan), SCAN_PRIOR))
+
+    def start(self, starts: Places, n: int) -> Beam:
+        """Give n inputs the given starts, and those of the scan."""
+        scan, priors = self._scan.like(starts.points)
+        priors = torch.cat([priors.new_zeros(len(starts.points)), priors])
+        return Beam.start(torch.cat([starts.points, scan]), n, priors)
 
     def breadth(self, starts: Places) -> int:
         """Give the most hypotheses of one input that are judged at once."""
-        return len(starts.patches)
+        return len(starts.points) + len(self.scan)
 
-    def run(
-        self, domain: Domain, data: Any, starts: Places, n: int
-    ) -> tuple[Beam, Beam]:
-        """Give the surviving hypotheses, and each patch's best."""
-        beam, width, n_patches = starts.beam(n), self.beam_width, len(starts.space.low)
-        *coarse, finest = self.experts
-        history = []
-        for expert in coarse:
-            beam = climb(domain, expert, data, beam, self.n_passes, starts.space)
-            history.append(beam.best_of_patches(n_patches))
-            beam, width = beam.best(width), max(1, width // 2)
-        # The last scale is free of the manifold, which only approximates any one pose.
-        beam = climb(domain, finest, data, beam, self.n_passes)
-        history.append(beam.best_of_patches(n_patches))
-
-        # A patch proposes the last hypothesis that it had, and one network judges all.
-        points = history[0].points
-        for best in history[1:]:
-            points = best.points.where(best.scores.isfinite()[..., None], points)
-        return beam, Beam(
-            points, finest.judge(data, points).view(n, -1), history[0].patches
-        )
+    def run(self, data: Any, starts: Places, n: int) -> list[Beam]:
+        """Give the hypotheses at the start, and after each pass."""
+        trace, width = [self.start(starts, n)], 2 * self.beam_width
+        for i, expert in enumerate(self.experts):
+            beam = trace[-1].best(width) if i else trace[-1]
+            # The finest scale starts near enough to need a pass less.
+            n_passes = max(1, self.n_passes - (expert is self.experts[-1]))
+            trace += climb(expert, data, beam, n_passes, width)
+            width = max(1, width // 2)
+        return trace

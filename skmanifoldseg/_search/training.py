@@ -1,9 +1,10 @@
 """The training set, and the loop that trains every network on it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from skorch import NeuralNet
@@ -20,6 +21,7 @@ BLOCK_ROWS = 256
 BLOCK_BYTES = 2**26
 KEPT_BYTES = 2**29
 PRETRAINING_BATCHES = 4
+BLIND_SHARE = 0.7  # of the steps; the held-out rows join after them
 
 
 class TrainingSet:
@@ -31,6 +33,7 @@ class TrainingSet:
         inputs: Array,
         targets: Array,
         members: Array,
+        held_out: Array,
         noise: Noise,
     ) -> None:
         self.domain, self.inputs, self.noise = domain, inputs, noise
@@ -38,6 +41,8 @@ class TrainingSet:
             torch.tensor(points, dtype=noise.dtype, device=noise.device)
             for points in (targets, members)
         )
+        # Rows that are kept from the networks until they have been tried on them.
+        self.held_out = torch.tensor(held_out, device=noise.device)
         size = min(BLOCK_ROWS, max(1, BLOCK_BYTES // domain.row_bytes))
         order = noise.permutation(len(inputs))
         self._blocks = order.tensor_split(-(-len(inputs) // size))
@@ -63,6 +68,14 @@ class TrainingSet:
         return [torch.cat(parts)[order] for parts in zip(*results, strict=True)]
 
 
+class Trained(NamedTuple):
+    """The outcome of training one stage."""
+
+    expert: Expert
+    blind: Expert  # as it was before it saw the held-out rows
+    net: NeuralNet
+
+
 @dataclass(frozen=True)
 class Trainer:
     """Pre-trains a stage's network as RBMs, then fine-tunes it."""
@@ -76,14 +89,24 @@ class Trainer:
     verbose: bool
 
     def train(
-        self, stage: Stage, draw: Callable[[Expert, int], Iterator[Batch]], title: str
-    ) -> tuple[Expert, NeuralNet]:
-        """Train on the batches of `draw`; give the expert and its skorch net."""
+        self,
+        stage: Stage,
+        draw: Callable[[Expert, int, bool], Iterator[Batch]],
+        title: str,
+    ) -> Trained:
+        """Train on the batches of `draw`, at first without the held-out rows."""
         network = stage.build_network().to(self.noise.device, self.noise.dtype)
-        expert = Expert(stage, network)
-        batches = draw(expert, self.batch_size)
+        expert = blind = Expert(stage, network)
+        early = draw(expert, self.batch_size, False)
+
+        def batches() -> Iterator[Batch]:
+            nonlocal blind
+            yield from islice(early, round(BLIND_SHARE * self.n_steps))
+            blind = Expert(stage, deepcopy(network))
+            yield from draw(expert, self.batch_size, True)
+
         with tqdm(total=self.n_steps, desc=title, disable=not self.verbose) as bar:
-            views = torch.cat([x for x, _ in islice(batches, PRETRAINING_BATCHES)])
+            views = torch.cat([x for x, _ in islice(early, PRETRAINING_BATCHES)])
             network.pretrain(views, self.pretrain_steps, self.noise)
             net = make_net(
                 network,
@@ -92,7 +115,7 @@ class Trainer:
                 self.callbacks,
                 self.noise.device,
             )
-            fine_tune(net, batches, self.n_steps, bar.update)
+            fine_tune(net, batches(), self.n_steps, bar.update)
         if not all(weight.isfinite().all() for weight in network.parameters()):
             raise ValueError(f"Training diverged at {title}; lower learning_rate.")
-        return expert, net
+        return Trained(expert, blind, net)
