@@ -41,7 +41,9 @@ def _in_new_process(function: Callable, *args: Any) -> Any:
         return pool.submit(function, *args).result()
 
 
-def cached_fit(cache: Path, model: Any, *data: Any, code: str = "", **params: Any) -> Fit:
+def cached_fit(
+    cache: Path, model: Any, *data: Any, code: str = "", **params: Any
+) -> Fit:
     """Fit a copy of a model, unless this `code` has already fitted it on this data."""
     job = model, data, params, torch.get_num_threads()
     path = cache / f"{type(model).__name__}-{joblib.hash((code, job))}.joblib"

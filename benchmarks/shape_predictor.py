@@ -31,7 +31,9 @@ class DlibPeer:
             setattr(options, name, value)
         shapes = [
             [dlib.full_object_detection(_box(image), [dlib.point(*p) for p in points])]
-            for image, points in zip(images, contours.round().astype(int).tolist(), strict=True)
+            for image, points in zip(
+                images, contours.round().astype(int).tolist(), strict=True
+            )
         ]
         self.predictor = dlib.train_shape_predictor(images, shapes, options)
         return self

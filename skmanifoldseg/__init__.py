@@ -5,8 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import datasets, geometry, io, measure, metrics, plotting
-    from ._pipeline import Segmentation, make_segmenter, segment
+    from ._exceptions import ObjectNotFoundWarning
+    from ._export import export_onnx
+    from ._pipeline import make_segmenter
+    from ._segmentation import Segmentation, segment
     from ._state import SearchState
+    from ._tracking import Tracker, track
     from .detector import DBNRigidDetector
     from .landmarks import LarsLandmarkSelector
     from .manifold import PatchManifold
@@ -18,10 +22,13 @@ __all__ = [
     "DBNContourRegressor",
     "DBNRigidDetector",
     "LarsLandmarkSelector",
+    "ObjectNotFoundWarning",
     "PatchManifold",
     "SearchState",
     "Segmentation",
+    "Tracker",
     "datasets",
+    "export_onnx",
     "geometry",
     "io",
     "make_segmenter",
@@ -29,6 +36,7 @@ __all__ = [
     "metrics",
     "plotting",
     "segment",
+    "track",
 ]
 
 # Names load on first use, because torch takes seconds to import.
@@ -36,11 +44,15 @@ _HOMES = {
     "DBNContourRegressor": "regressor",
     "DBNRigidDetector": "detector",
     "LarsLandmarkSelector": "landmarks",
+    "ObjectNotFoundWarning": "_exceptions",
     "PatchManifold": "manifold",
     "SearchState": "_state",
-    "Segmentation": "_pipeline",
+    "Segmentation": "_segmentation",
+    "Tracker": "_tracking",
+    "export_onnx": "_export",
     "make_segmenter": "_pipeline",
-    "segment": "_pipeline",
+    "segment": "_segmentation",
+    "track": "_tracking",
 }
 
 

@@ -67,9 +67,18 @@ class Frame(Record, tag="frame"):
         return targets.reshape(len(inputs), -1).astype(np.float64)
 
     def leave(self, inputs: Array, targets: Array) -> Array:
-        """Map targets ``(n, ..., D)`` back to pixels, in the layout of `fit`."""
-        shape = targets.shape[:-1] + self.layout
+        """Map targets ``(n, ..., D)`` back, in the layout of `fit`."""
         if self.size is not None:
-            gain, shift = self.mapping(image_sizes(inputs))
-            targets = (targets.reshape(len(inputs), -1, 2) - shift) / gain
-        return np.array(targets).reshape(shape)
+            return self.to_pixels(image_sizes(inputs), targets)
+        return np.array(targets).reshape(targets.shape[:-1] + self.layout)
+
+    def to_pixels(self, sizes: Any, targets: Any, xp: Any = np) -> Any:
+        """Do as `leave`, given the sizes of the images."""
+        gain, shift = self.mapping(sizes, xp)
+        points = (targets.reshape(targets.shape[0], -1, 2) - shift) / gain
+        return points.reshape(*targets.shape[:-1], *self.layout)
+
+    def lengths_to_pixels(self, sizes: Any, lengths: Any, xp: Any = np) -> Any:
+        """Map lengths ``(n, k)`` of any direction by the mean scale of the axes."""
+        gain = self.mapping(sizes, xp)[0]
+        return lengths / (gain[..., 0] * gain[..., 1]) ** 0.5

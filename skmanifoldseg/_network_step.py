@@ -1,6 +1,7 @@
 """What the detector and the contour regressor share."""
 
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from numbers import Integral, Real
@@ -20,6 +21,7 @@ from ._dbn.rbm import ACTIVATIONS
 from ._domain.base import Domain
 from ._domain.images import ImageDomain
 from ._domain.tables import TableDomain
+from ._exceptions import ObjectNotFoundWarning
 from ._search.space import Places
 from ._search.training import Trainer, TrainingSet
 from ._state import SearchState
@@ -30,11 +32,12 @@ from ._validation.inputs import check_targets
 CHUNK_BYTES = 2**25
 PRETRAIN_STEPS = 60
 TRIAL_ROWS = 8
-HANDED_ON = {"guess", "hypotheses", "scores", "evidence"}
+HANDED_ON = {"expected", "guess", "hypotheses", "scores", "evidence"}
 
 # What the steps know of n inputs, in the frame:
+#   expected (n, K, D), where a tracker has the detector start;
 #   guess, rigid_guess (n, D); hypotheses (n, K, D), best first, and their scores (n, K);
-#   proposals (n, P, D) and proposal_scores (n, P), if the state is detailed;
+#   if wanted, proposals (n, P, D) with proposal_scores (n, P), and paths (n, K, T, 2);
 #   for images, evidence (n, E) and errors (n, S), which calibration turns into
 #   confidence (n,), found (n,) and point_std (n, S).
 Findings = dict[str, Tensor]
@@ -104,7 +107,7 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         raise NotImplementedError
 
     def _search(
-        self, data: Any, starts: Any, known: Findings, n: int, detailed: bool
+        self, data: Any, starts: Any, known: Findings, n: int, wanted: Container[str]
     ) -> Findings:
         """Search n loaded rows, given what the step before found in them."""
         raise NotImplementedError
@@ -218,7 +221,7 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         known = trial.findings or state[cases].findings
         # The chunks decide how images are spoiled, so all steps must cut alike.
         chunks = trial.chunks(self._domain, training, self._chunk_rows(TRIAL_ROWS))
-        findings = self._collect(self._starts(state), known, len(cases), chunks, False)
+        findings = self._collect(self._starts(state), known, len(cases), chunks, ())
         real = np.arange(len(cases)) < len(trial.rows)
         self._calibration = Calibration.fit(findings, targets[cases], real)
         return replace(trial, findings=findings)
@@ -240,10 +243,10 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         return Places(atlas.charts.convert(self._tensor), *tensors)
 
     def _find(
-        self, data: Any, starts: Any, known: Findings, n: int, detailed: bool = False
+        self, data: Any, starts: Any, known: Findings, n: int, wanted: Container[str]
     ) -> Findings:
         """Search n loaded rows, and judge the results."""
-        findings = self._search(data, starts, known, n, detailed)
+        findings = self._search(data, starts, known, n, wanted)
         if self._calibration is None:
             return findings
         return findings | self._calibration.judge(findings)
@@ -257,7 +260,7 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         known: dict[str, Array],
         n: int,
         chunks: Iterable[tuple[slice, Any]],
-        detailed: bool,
+        wanted: Container[str],
     ) -> dict[str, Array]:
         """Add to what is known of n rows what is found in each loaded chunk of them."""
         for expert in self._searcher.experts:
@@ -266,7 +269,7 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         with torch.inference_mode():
             for rows, data in chunks:
                 given = {k: self._tensor(known[k][rows]) for k in HANDED_ON & {*known}}
-                parts = self._find(data, starts, given, rows.stop - rows.start, detailed)
+                parts = self._find(data, starts, given, rows.stop - rows.start, wanted)
                 for name, tensor in parts.items():
                     part = tensor.cpu().numpy()
                     if name not in findings:
@@ -300,7 +303,7 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         else:
             load, batches = self._domain.load, gen_batches(n, size)
             chunks = ((rows, load(state.inputs[rows], device)) for rows in batches)
-        findings = self._collect(starts, state.findings, n, chunks, state.detailed)
+        findings = self._collect(starts, state.findings, n, chunks, state.wanted)
         return replace(state, findings=findings, trial=None, loaded=loaded)
 
     def predict(self, X: Any) -> Array:
@@ -315,8 +318,17 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         -------
         ndarray of shape (n, S, 2) or (n, 2 * S)
             The points, in each image's own pixels and the layout that `fit` got.
+
+        Warns
+        -----
+        ObjectNotFoundWarning
+            Once, naming the images that do not seem to show the object.
         """
-        return self.transform(X).best_guess()
+        state = self.transform(X)
+        if "found" in state.findings and not state.findings["found"].all():
+            rows = np.flatnonzero(~state.findings["found"])
+            warnings.warn(ObjectNotFoundWarning(rows.tolist()), stacklevel=2)
+        return state.best_guess()
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Give the mean Dice coefficient of the predictions; for a table, R².

@@ -26,7 +26,7 @@ class SearchState:
     starts: Array  # the members of the atlas that the search starts from
     # What the networks found: one row an input, in the frame. See `Findings`.
     findings: dict[str, Array] = field(default_factory=dict)
-    detailed: bool = False  # whether the detector is to add each patch's proposal
+    wanted: tuple[str, ...] = ()  # the findings that are made only on request
     trial: Any = None  # in fitting, the last step's results on held-out rows
     # A small batch of inputs as the last step prepared it, to spare the next one.
     loaded: dict[Any, Any] = field(default_factory=dict)

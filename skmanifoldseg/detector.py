@@ -1,6 +1,6 @@
 """The rigid stage: find the object's pose."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -12,7 +12,7 @@ from ._calibration import evidence_of
 from ._domain.images import ImageDomain
 from ._domain.pose_space import PoseSpace, pose_coordinates
 from ._network_step import Count, Findings, NetworkStep
-from ._search.beam import MAX_HANDED_ON, fuse, last_of_patches
+from ._search.beam import MAX_HANDED_ON, fuse, last_of_patches, paths
 from ._search.examples import Examples
 from ._search.gradient import GradientSearch
 from ._search.space import Places
@@ -260,9 +260,12 @@ class DBNRigidDetector(NetworkStep):
         return MAX_HYPOTHESES // self._searcher.breadth(starts)
 
     def _search(
-        self, data: Any, starts: Places, known: Findings, n: int, detailed: bool
+        self, data: Any, starts: Places, known: Findings, n: int, wanted: Container[str]
     ) -> Findings:
-        trace = self._searcher.run(data, starts, n)
+        if "expected" in known and isinstance(self._searcher, SteppingSearch):
+            trace = self._searcher.resume(data, known["expected"])
+        else:
+            trace = self._searcher.run(data, starts, n)
         beam = trace[-1].best(trace[-1].scores.shape[1])
         guess = fuse(self._domain, beam, self._fusion)
         findings = {
@@ -276,7 +279,9 @@ class DBNRigidDetector(NetworkStep):
             evidence = evidence_of(beam.scores[:, :1])
             findings["evidence"] = torch.cat([evidence, radii.log()], 1)
             findings["errors"] = radii.expand(-1, guess.shape[1] // 2)
-        if detailed:
+        if "paths" in wanted:
+            findings["paths"] = paths(trace)
+        if "proposals" in wanted:
             # A patch proposes the last hypothesis that it had; one network judges all.
             points = last_of_patches(trace, starts.patches, len(starts.space.low))
             scores = self._searcher.experts[-1].judge(data, points)

@@ -1,6 +1,6 @@
 """The non-rigid stage: move every point to the object's border."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 from numbers import Real
 from typing import Any, ClassVar
@@ -144,7 +144,7 @@ class DBNContourRegressor(NetworkStep):
         super()._check_options()
         if self.network == "strip" and len(self.hidden_layer_sizes) < 2:
             raise ValueError(
-                f'With network="strip", hidden_layer_sizes needs two widths or more:  '
+                'With network="strip", hidden_layer_sizes needs two widths or more: '
                 f"{self.hidden_layer_sizes}."
             )
 
@@ -159,7 +159,7 @@ class DBNContourRegressor(NetworkStep):
 
     def _starts(self, state: SearchState) -> Tensor | None:
         """Give evenly chosen starts, unless a detector has found hypotheses."""
-        if state.findings:
+        if "guess" in state.findings:
             return None
         stride = -(-len(state.starts) // MAX_HANDED_ON)
         return self._tensor(state.atlas.member_points[state.starts[::stride]])
@@ -208,7 +208,12 @@ class DBNContourRegressor(NetworkStep):
         return MAX_STRIPS if single else MAX_STRIPS // MAX_HANDED_ON
 
     def _search(
-        self, data: Any, starts: Tensor | None, known: Findings, n: int, detailed: bool
+        self,
+        data: Any,
+        starts: Tensor | None,
+        known: Findings,
+        n: int,
+        wanted: Container[str],
     ) -> Findings:
         if starts is not None:
             points = starts.expand(n, -1, -1)
@@ -228,7 +233,7 @@ class DBNContourRegressor(NetworkStep):
             evidence = [
                 evidence_of(weights @ own[..., None])[:, 0],
                 errors.mean(1, keepdim=True).log(),
-                *([known["evidence"]] if known else []),
+                *([known["evidence"]] if starts is None else []),
             ]
             findings["evidence"] = torch.cat(evidence, 1)
             findings["errors"] = errors * self._domain.canvas.poser.radii(guess)

@@ -44,4 +44,3 @@ class PoseSpace(Record, tag="poses"):
         u, v = x_scale * self.mean_shape[:, 0], y_scale * self.mean_shape[:, 1]
         cos, sin = angle.cos(), angle.sin()
         return join(torch.stack([x + cos * u - sin * v, y + sin * u + cos * v], -2))
-

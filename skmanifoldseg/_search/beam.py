@@ -66,6 +66,16 @@ def last_of_patches(trace: list[Beam], patches: Tensor, n_patches: int) -> Tenso
     return points
 
 
+def paths(trace: list[Beam]) -> Tensor:
+    """Give the centres ``(n, K, T, 2)`` of each start's contours; NaN once dropped."""
+    n, n_starts = trace[0].scores.shape
+    centres = trace[0].points.new_full((n, n_starts, len(trace), 2), torch.nan)
+    rows = torch.arange(n, device=centres.device)[:, None]
+    for t, beam in enumerate(trace):
+        centres[rows, beam.origins, t] = beam.points.unflatten(2, (-1, 2)).mean(2)
+    return centres
+
+
 def fuse(domain: Domain, beam: Beam, fusion: str) -> Tensor:
     """Average by confidence all hypotheses (17), or those that agree with the best.
 

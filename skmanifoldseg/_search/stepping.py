@@ -65,7 +65,9 @@ class SteppingSearch(Record, tag="stepping"):
         """
 
         def hand_on(expert: Expert, beam: Beam, rows: Tensor, data: Any) -> Beam:
-            trace = climb(expert, data, beam.rows(rows), search.n_passes, TRAINING_WIDTH)
+            trace = climb(
+                expert, data, beam.rows(rows), search.n_passes, TRAINING_WIDTH
+            )
             return trace[-1].best(TRAINING_WIDTH)
 
         search, blind = cls([], **settings), []
@@ -108,4 +110,11 @@ class SteppingSearch(Record, tag="stepping"):
             n_passes = max(1, self.n_passes - (expert is self.experts[-1]))
             trace += climb(expert, data, beam, n_passes, width)
             width = max(1, width // 2)
+        return trace
+
+    def resume(self, data: Any, points: Tensor) -> list[Beam]:
+        """Do as `run`, from hypotheses ``(n, K, D)`` that are already near."""
+        trace = [Beam.of(points, points.new_zeros(points.shape[:2]))]
+        for expert in self.experts:
+            trace += climb(expert, data, trace[-1], 1, points.shape[1])
         return trace

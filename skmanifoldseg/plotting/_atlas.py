@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 import shapely
 
+from .._steps import steps_of
 from ._axes import axes_or_new, patch_color
 
 
 def _find_steps(model: Any) -> tuple[Any, Any]:
     """Give a model's fitted manifold, and its landmark selector if it has one."""
-    model = getattr(model, "best_estimator_", model)
-    steps = [step for _, step in getattr(model, "steps", [(None, model)])]
-    steps += [getattr(step, "manifold_", None) for step in steps]
+    steps = steps_of(model)
     manifold, selector = (
         next((step for step in steps if hasattr(step, name)), None)
         for name in ("patches_", "landmarks_")
@@ -46,7 +45,7 @@ def plot_atlas(model: Any, *, ax: Any = None) -> Any:
     manifold, selector = _find_steps(model)
     # The members' own coordinates are not among the public attributes.
     atlas = manifold._atlas
-    members = atlas.member_points()
+    members = atlas.member_points
     centre = members.mean(axis=0)
     _, extents, axes = np.linalg.svd(members - centre, full_matrices=False)
     shares = np.append(extents**2 / (np.sum(extents**2) or 1), 0)
