@@ -1,18 +1,20 @@
-"""Synthetic images with exact contours, for examples and tests."""
+"""Synthetic echocardiograms with exact contours, for examples and tests."""
 
-from dataclasses import dataclass
-from numbers import Integral
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
-import shapely
 from scipy import ndimage
 from sklearn.utils import check_random_state, check_scalar
 
 from .._typing import Array, Seed
+from ._drawing import in_pixels, inside, pixel_grid
 
-# Points are complex numbers x + iy, in images that span 0..1 on both axes.
 _PROBE = 0.5 + 0.02j
 _SECTOR_DEPTH, _SECTOR_ANGLE = 0.96, 0.72
+_SYSTOLE = 0.4  # its share of a beat
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,6 @@ def _echo_map(heart: _Heart, contraction: float, cavity: Array, grid: Array) -> 
     blood, wall, tissue = heart.echoes
     size = len(grid)
 
-    def inside(outline: Array) -> Array:
-        polygon = shapely.Polygon(np.c_[outline.real, outline.imag])
-        return shapely.contains_xy(polygon, grid.real, grid.imag)
-
     # The atrium and the right ventricle are as dark as the cavity, and so are decoys.
     valve, across = (cavity[0] + cavity[-1]) / 2, cavity[-1] - cavity[0]
     circle = np.exp(2j * np.pi * np.arange(24) / 24)
@@ -86,15 +84,15 @@ def _echo_map(heart: _Heart, contraction: float, cavity: Array, grid: Array) -> 
     beside = 1.6 * heart.width + heart.wall / abs(heart.axis)
     right = valve + 0.65 * (cavity - valve) + 1j * heart.axis * (beside + 0.05)
 
-    left = inside(cavity)
+    left = inside(cavity, grid)
     gap = ndimage.distance_transform_edt(~left) / size
     bearing = np.angle(grid - cavity.mean())[..., None] - heart.gaps
     dropout = 1 - 0.85 * np.exp(25 * (np.cos(bearing) - 1)).max(axis=-1)
 
     echo = tissue * ndimage.zoom(heart.tissue, size / len(heart.tissue), order=1)
-    echo[inside(right)] = blood
+    echo[inside(right, grid)] = blood
     echo = np.where(gap < heart.wall * (1 + 0.3 * contraction), wall * dropout, echo)
-    echo[left | (inside(atrium) & (gap > 0.012))] = blood
+    echo[left | (inside(atrium, grid) & (gap > 0.012))] = blood
     return echo * np.exp(-0.7 * np.abs(grid - _PROBE))
 
 
@@ -107,6 +105,11 @@ def _scan(echo: Array, grid: Array, rng: np.random.RandomState) -> Array:
     envelope = np.hypot(*field)
     grey = (envelope / np.percentile(envelope, 99.5)).clip(max=1) ** 0.6
     return (255 * grey * _in_sector(grid)).round().astype(np.uint8)
+
+
+def _contraction(time: Any, end_systole: float, period: float) -> Any:
+    """Go smoothly from 0 at end-diastole to 1 at end-systole, and back."""
+    return np.sin(np.pi * np.interp(time, [0, end_systole, period], [0, 0.5, 1])) ** 2
 
 
 def make_ventricles(
@@ -155,11 +158,8 @@ def make_ventricles(
     """
     check_scalar(n_samples, "n_samples", Integral, min_val=1)
     check_scalar(n_frames, "n_frames", Integral, min_val=1)
-    check_scalar(image_size, "image_size", Integral, min_val=32)
     check_scalar(n_points, "n_points", Integral, min_val=5)
-    rng = check_random_state(random_state)
-    centres = (np.arange(image_size) + 0.5) / image_size
-    grid = centres + 1j * centres[:, None]
+    rng, grid = check_random_state(random_state), pixel_grid(image_size)
 
     images = np.empty((n_samples, image_size, image_size), dtype=np.uint8)
     contours = np.empty((n_samples, n_points, 2))
@@ -167,9 +167,87 @@ def make_ventricles(
         if i % n_frames == 0:
             heart = _Heart.draw(rng)
         phase = i % n_frames / n_frames if n_frames > 1 else rng.uniform()
-        # Systole takes the first 40% of a beat.
-        contraction = np.sin(np.pi * np.interp(phase, [0, 0.4, 1], [0, 0.5, 1])) ** 2
+        contraction = _contraction(phase, _SYSTOLE, 1)
         cavity = heart.cavity(contraction, n_points)
         images[i] = _scan(_echo_map(heart, contraction, cavity, grid), grid, rng)
-        contours[i] = np.c_[cavity.real, cavity.imag] * image_size - 0.5
+        contours[i] = in_pixels(cavity, image_size)
     return images, contours
+
+
+def make_beats(
+    periods: Sequence[int] = (24, 31, 20),
+    *,
+    start: float = 0.0,
+    stop: float = 1.0,
+    image_size: int = 128,
+    n_points: int = 33,
+    random_state: Seed = None,
+) -> tuple[Array, Array]:
+    """Make an ultrasound-like clip of uneven heartbeats, with exact contours.
+
+    The subject is one like those of `make_ventricles`. Each beat has its own depth,
+    the probe drifts a little, and each frame has new speckle. A beat begins at
+    end-diastole and reaches end-systole ``round(0.4 * period)`` frames later.
+
+    Parameters
+    ----------
+    periods : sequence of int, default=(24, 31, 20)
+        The frames from each end-diastole to the next; at least 4.
+    start : float, default=0.0
+        The share of the first beat that has passed when the clip begins.
+    stop : float, default=1.0
+        The share of the last beat that has passed when it ends. By default the clip
+        runs from one end-diastole to another, in ``sum(periods) + 1`` frames.
+    image_size : int, default=128
+        The width and height, in pixels; at least 32.
+    n_points : int, default=33
+        The points of each contour, as for `make_ventricles`.
+    random_state : int, RandomState instance or None, default=None
+        The seed.
+
+    Returns
+    -------
+    frames : ndarray of shape (n_frames, image_size, image_size)
+        The frames, as uint8.
+    contours : ndarray of shape (n_frames, n_points, 2)
+        The polygons that the cavity was drawn from, as ``(x, y)`` in pixels.
+
+    Examples
+    --------
+    >>> from skmanifoldseg.datasets import make_beats
+    >>> frames, contours = make_beats([10, 12], start=0.2, random_state=0)
+    >>> frames.shape, contours.shape
+    ((21, 128, 128), (21, 33, 2))
+    """
+    for period in periods:
+        check_scalar(period, "Each of the periods", Integral, min_val=4)
+    check_scalar(len(periods), "The number of periods", Integral, min_val=1)
+    check_scalar(start, "start", Real, min_val=0, max_val=1)
+    check_scalar(stop, "stop", Real, min_val=start * (len(periods) == 1), max_val=1)
+    check_scalar(n_points, "n_points", Integral, min_val=5)
+    rng, grid = check_random_state(random_state), pixel_grid(image_size)
+
+    heart, depths = _Heart.draw(rng), rng.uniform(0.65, 1, len(periods))
+    beats = [
+        depth * _contraction(np.arange(period), round(_SYSTOLE * period), period)
+        for depth, period in zip(depths, periods, strict=True)
+    ]
+    contractions = np.concatenate([*beats, [0]])
+    # The probe sways in x, y and angle, more slowly than the heart beats.
+    paces, offsets = rng.uniform(0.1, 0.3, 3), rng.uniform(size=3)
+    cycles = np.arange(len(contractions))[:, None] / np.mean(periods) * paces + offsets
+    sways = np.sin(2 * np.pi * cycles) * [0.01, 0.01, 0.025]
+
+    first = round(start * periods[0])
+    last = sum(periods[:-1]) + round(stop * periods[-1])
+    frames = np.empty((last + 1 - first, image_size, image_size), dtype=np.uint8)
+    contours = np.empty((len(frames), n_points, 2))
+    for i in range(len(frames)):
+        contraction, (x, y, angle) = contractions[first + i], sways[first + i]
+        moved = replace(
+            heart, apex=heart.apex + complex(x, y), axis=heart.axis * np.exp(1j * angle)
+        )
+        cavity = moved.cavity(contraction, n_points)
+        frames[i] = _scan(_echo_map(moved, contraction, cavity, grid), grid, rng)
+        contours[i] = in_pixels(cavity, image_size)
+    return frames, contours
