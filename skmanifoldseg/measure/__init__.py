@@ -6,6 +6,7 @@ in pixels. No result depends on a contour's start or direction, or on how many p
 draw its outline. A contour with NaN in it gives NaN.
 """
 
+from ._beats import Beat, find_beats
 from ._plane import area, long_axis, long_axis_ends, perimeter
 from ._volume import (
     area_length_volume,
@@ -16,10 +17,12 @@ from ._volume import (
 )
 
 __all__ = [
+    "Beat",
     "area",
     "area_length_volume",
     "biplane_volume",
     "ejection_fraction",
+    "find_beats",
     "long_axis",
     "long_axis_ends",
     "perimeter",
