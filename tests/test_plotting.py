@@ -97,6 +97,46 @@ def test_area_curve(ax):
     assert plotting.plot_area_curve([BOX], ax=ax).get_ylabel() == "Area (px²)"
 
 
+def test_area_curve_marks_beats(ax):
+    contours = sms.datasets.make_beats(
+        [20, 20], stop=0.2, image_size=32, random_state=0
+    )[1]
+    beats = sms.measure.find_beats(contours)
+    plotting.plot_area_curve(contours, frame_rate=10, beats=beats, ax=ax)
+    assert {line.get_label(): line.get_xdata().tolist() for line in ax.lines[1:]} == {
+        "end-diastole": [0],
+        "end-systole": [0.8],
+        "end-diastole, incomplete": [2],
+        "end-systole, incomplete": [2.4],
+    }
+
+
+def test_search_paths_end_on_the_object_in_its_own_pixels(ax, model, held_out):
+    image = held_out[0][0].repeat(2, axis=0).repeat(3, axis=1)
+    assert plotting.plot_search(model, image, ax=ax) is ax
+    dropped, kept = (lines.get_segments() for lines in ax.collections)
+    assert len(dropped) > len(kept) > 0
+    ends = (np.array(kept)[:, -1] + 0.5) / (3, 2) - 0.5
+    assert np.linalg.norm(ends - held_out[1][0].mean(axis=0), axis=1).min() < 3
+    assert ax.get_xlim() == (-0.5, 287.5)
+
+
+@pytest.mark.parametrize(("n_filters", "in_colour"), [(5, True), (0, False)])
+def test_filters(ax, quick, n_filters, in_colour):
+    make = sms.datasets.make_leaves if in_colour else sms.datasets.make_ventricles
+    model = quick(rigid__n_filters=n_filters)[:-1]
+    model.fit(*make(8, image_size=48, random_state=0))
+    assert plotting.plot_filters(model, scale=0, ax=ax) is ax
+    layer = model["rigid"]._searcher.experts[0].network.features[0]
+    weights = layer.weight[1].detach().numpy()
+    side = round((weights.size / (3 if in_colour else 1)) ** 0.5)
+    tile = ax.images[0].get_array()[:side, side + 1 : 2 * side + 1]
+    shown = (tile if in_colour else tile[..., 0]).ravel()
+    assert_allclose(2 * shown - 1, weights / np.abs(weights).max(), atol=1e-6)
+    with pytest.raises(ValueError, match="scale must be"):
+        plotting.plot_filters(model, scale=9, ax=ax)
+
+
 @pytest.mark.parametrize(
     ("function", "args", "cause"),
     [

@@ -1,10 +1,12 @@
 """Charts of measurements."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ..measure import area
+from .._typing import Array
+from ..measure import Beat, area
 from ._axes import axes_or_new
 
 
@@ -63,11 +65,29 @@ def plot_bland_altman(
     return ax
 
 
+def _mark_beats(ax: Any, curve: Array, beats: Sequence[Beat], color: Any) -> None:
+    """Mark end-diastole and end-systole; those of incomplete beats are hollow."""
+    named = ax.get_legend_handles_labels()[1]
+    for end, marker, name in [(0, "^", "end-diastole"), (1, "v", "end-systole")]:
+        for complete, label in [(True, name), (False, f"{name}, incomplete")]:
+            if frames := [int(b[end]) for b in beats if b.complete == complete]:
+                ax.plot(
+                    *curve[frames].T,
+                    marker,
+                    color=color,
+                    markersize=9,
+                    markeredgecolor="black",
+                    markerfacecolor=color if complete else "white",
+                    label=None if label in named else label,
+                )
+
+
 def plot_area_curve(
     contours: Any,
     *,
     spacing: Any = None,
     frame_rate: float | None = None,
+    beats: Sequence[Beat] = (),
     label: str | None = None,
     ax: Any = None,
 ) -> Any:
@@ -81,6 +101,9 @@ def plot_area_curve(
         The size ``(x, y)`` of a pixel in mm. Without it, areas are in square pixels.
     frame_rate : float, default=None
         Frames a second. Without it, time is in frames.
+    beats : sequence of Beat, default=()
+        What :func:`skmanifoldseg.measure.find_beats` gave. Triangles mark end-diastole
+        and end-systole, and are hollow for an incomplete beat.
     label : str, default=None
         The curve's name in ``ax.legend()``.
     ax : matplotlib.axes.Axes, default=None
@@ -95,7 +118,9 @@ def plot_area_curve(
         raise ValueError(f"frame_rate must be positive, not {frame_rate}.")
     areas = np.atleast_1d(area(contours, spacing))
     ax = axes_or_new(ax)
-    ax.plot(np.arange(len(areas)) / (frame_rate or 1), areas, marker=".", label=label)
+    curve = np.c_[np.arange(len(areas)) / (frame_rate or 1), areas]
+    (line,) = ax.plot(*curve.T, marker=".", label=label)
+    _mark_beats(ax, curve, beats, line.get_color())
     if frame_rate is None:
         ax.locator_params(axis="x", integer=True)
     ax.set_xlabel("Frame" if frame_rate is None else "Time (s)")

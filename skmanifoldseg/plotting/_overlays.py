@@ -30,13 +30,25 @@ def _displayable(image: Any) -> Array:
     return np.nan_to_num((image - low) / (high - low or 1)).clip(0, 1)
 
 
-def _draw(ax: Any, contour: Any, **style: Any) -> Array:
+def draw_contour(ax: Any, contour: Any, **style: Any) -> Array:
     """Draw a closed contour, leaving the view on the image."""
     if np.ndim(contour) > 2:
         raise ValueError(f"Give one contour, not a batch of shape {np.shape(contour)}.")
     (points,) = as_outlines([contour])
     ax.plot(*np.vstack([points, points[:1]]).T, scalex=False, scaley=False, **style)
     return points
+
+
+def dark_legend(ax: Any) -> None:
+    """Put the legend beside the image, on a ground on which white lines show."""
+    ax.legend(
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        fontsize="small",
+        facecolor="0.15",
+        labelcolor="white",
+        framealpha=1,
+    )
 
 
 def plot_overlay(
@@ -78,10 +90,12 @@ def plot_overlay(
     ax.imshow(shown, cmap="gray", vmin=0, vmax=1, origin="upper", aspect=height / width)
     ax.set_axis_off()
     if reference is not None:
-        _draw(ax, reference, color=BLUE, linestyle="--", label="reference", zorder=3)
+        draw_contour(
+            ax, reference, color=BLUE, linestyle="--", label="reference", zorder=3
+        )
     if contour is not None:
         marker = "." if points else ""
-        drawn = _draw(ax, contour, color=ORANGE, marker=marker, label="contour")
+        drawn = draw_contour(ax, contour, color=ORANGE, marker=marker, label="contour")
         if points:
             ax.plot(*drawn[0], "wo", mec="black", scalex=False, scaley=False)
     if title is not None:
@@ -110,11 +124,13 @@ def plot_proposals(image: Any, result: Any, index: int = 0, *, ax: Any = None) -
         white. The legend lists the ten most confident.
     """
     if result.proposals is None:
-        raise ValueError("There are no proposals, because the model has no detector.")
+        raise ValueError(
+            "There are no proposals: only segment gives them, with a detector."
+        )
     contours, confidence = (values[index] for values in result.proposals)
     ax = plot_overlay(image, ax=ax)
     for rank, patch in enumerate(np.argsort(-confidence, kind="stable")):
-        _draw(
+        draw_contour(
             ax,
             contours[patch],
             color=patch_color(patch),
@@ -123,13 +139,6 @@ def plot_proposals(image: Any, result: Any, index: int = 0, *, ax: Any = None) -
             zorder=2 + confidence[patch],
         )
     final = result.contours[index]
-    _draw(ax, final, color="white", linestyle="--", label="result", zorder=4)
-    ax.legend(
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-        fontsize="small",
-        facecolor="0.15",
-        labelcolor="white",
-        framealpha=1,
-    )
+    draw_contour(ax, final, color="white", linestyle="--", label="result", zorder=4)
+    dark_legend(ax)
     return ax
