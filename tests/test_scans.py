@@ -1,6 +1,8 @@
 import os
 import re
 import struct
+import subprocess
+import sys
 import tracemalloc
 from pathlib import Path
 
@@ -311,10 +313,26 @@ def test_enhanced_dicom_is_sorted_like_a_folder(tmp_path):
     assert (scan.spacing, scan.slice_distance, scan.n_phases) == ((1.5, 2), 7, 2)
 
 
+def test_each_frame_of_an_enhanced_file_has_its_own_rescaling(tmp_path):
+    scalings = [item(RescaleSlope=k + 1, RescaleIntercept=-k) for k in range(2)]
+    groups = [item(PixelValueTransformationSequence=[each]) for each in scalings]
+    path = write_dicom(
+        tmp_path / "a.dcm", STACK[:2], PerFrameFunctionalGroupsSequence=groups
+    )
+    assert_array_equal(read_image(path).frames, [STACK[0], 2.0 * STACK[1] - 1])
+
+
 def test_monochrome1_is_inverted_and_deflated_files_are_read(tmp_path):
     deflated = pydicom.uid.DeflatedExplicitVRLittleEndian
     path = write_dicom(tmp_path / "1.2.840.1", 255 - PICTURE, "MONOCHROME1", deflated)
     assert_array_equal(read_image(path).frames, [PICTURE])
+
+
+def test_jpeg_2000_whose_sign_differs_from_its_header():
+    path = pydicom.data.get_testdata_file("J2K_pixelrep_mismatch.dcm", download=False)
+    data = pydicom.dcmread(path)
+    pixels = pydicom.pixels.apply_modality_lut(data.pixel_array, data)
+    assert_array_equal(read_image(path).frames[0], pixels)
 
 
 def test_codecs_that_pydicom_lacks():
@@ -428,6 +446,39 @@ def test_limits_are_checked_in_the_header(tmp_path):
         read_image(tmp_path / "a.png")
     Image.new("L", (4000, 3000)).save(tmp_path / "a.jpg")
     assert read_image(tmp_path / "a.jpg").frames.shape == (1, 3000, 4000)
+
+
+UNDER_A_CAP = """
+import os, resource, sys
+import PIL.Image, pydicom, SimpleITK, tifffile
+from skmanifoldseg.io import read_image
+with open("/proc/self/statm") as file:
+    cap = int(file.read().split()[0]) * os.sysconf("SC_PAGE_SIZE") + 2**26
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+for path in sys.argv[1:]:
+    try:
+        read_image(path)
+    except ValueError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps memory as Linux does")
+def test_oversize_files_are_refused_within_64_megabytes(tmp_path):
+    patch(write_volume(tmp_path / "a.nii", volume(STACK)), 42, "3h", 8000, 8000, 1000)
+    for name in ("a.mha", "a.nrrd"):
+        path = write_volume(tmp_path / name, volume(STACK))
+        sizes = rb"(DimSize =|sizes:) .*"
+        path.write_bytes(re.sub(sizes, rb"\1 8000 8000 1000", path.read_bytes()))
+    write_dicom(tmp_path / "a.dcm", STACK, Rows=60_000, Columns=60_000)
+    write_dicom(tmp_path / "b.dcm", STACK, Rows=8000, Columns=8000, NumberOfFrames=99)
+    Image.new("1", (9000, 9000)).save(tmp_path / "a.png")
+    Image.new("1", (9000, 9000)).save(tmp_path / "a.tif", compression="group4")
+    Image.new("1", (8, 8)).save(tmp_path / "a.gif")
+    patch(tmp_path / "a.gif", 6, "2H", 60_000, 60_000)
+    command = [sys.executable, "-c", UNDER_A_CAP, *tmp_path.iterdir()]
+    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert ["limit" in line for line in output.splitlines()] == [True] * 8, output
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """One DICOM file, through pydicom: where and when its frames lie, and their pixels."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from ._scan_source import check_size, pixel_size, positive
 
 DICOM_SUFFIXES = (".dcm", ".dicom", ".ima")
 _TISSUE_2D, _CENTIMETRES = 1, 3  # codes in an ultrasound region
+_RESCALING = "PixelValueTransformationSequence"
 
 
 class Plane(NamedTuple):
@@ -67,18 +69,19 @@ def _frame_times(tags: Any, n_frames: int) -> list[Any]:
     return [step * number if step else None for number in range(n_frames)]
 
 
-def _plane(path: Path, tags: Any, number: int, time: float | None) -> Plane:
-    # Enhanced files keep a frame's tags in groups, its own or shared.
+def _frame_tag(tags: Any, number: int, keyword: str, sequence: str) -> Any:
+    """Give a tag of a frame. Enhanced files keep it in a group, its own or shared."""
     groups = [
         *tags.get("PerFrameFunctionalGroupsSequence", [])[number : number + 1],
         *tags.get("SharedFunctionalGroupsSequence", []),
     ]
+    items = [item for group in groups for item in group.get(sequence, [])]
+    values = (item.get(keyword) for item in [*items, tags])
+    return next((value for value in values if value not in (None, "")), None)
 
-    def get(keyword: str, sequence: str) -> Any:
-        items = [item for group in groups for item in group.get(sequence, [])]
-        values = (item.get(keyword) for item in [*items, tags])
-        return next((value for value in values if value not in (None, "")), None)
 
+def _plane(path: Path, tags: Any, number: int, time: float | None) -> Plane:
+    get = partial(_frame_tag, tags, number)
     rows_then_columns = _numbers(get("PixelSpacing", "PixelMeasuresSequence"), 2)
     spacing = pixel_size(*(rows_then_columns or (0, 0))[::-1])
     if tags.get("SequenceOfUltrasoundRegions"):
@@ -158,11 +161,12 @@ def decode_frames(path: Path, numbers: list[int], labels: bool) -> Iterator[Arra
         return
 
     kind = tags.get("PhotometricInterpretation")
-    slope, intercept = tags.get("RescaleSlope") or 1, tags.get("RescaleIntercept") or 0
     # Asked for by number, each compressed frame would be searched for anew.
     in_order = numbers == list(range(int(tags.get("NumberOfFrames") or 1)))
+    # But only by number can pydicom 3.0 correct the sign of JPEG 2000 pixels.
+    in_order &= syntax not in pydicom.uid.JPEG2000TransferSyntaxes
     frames = pydicom.pixels.iter_pixels(source, indices=None if in_order else numbers)
-    for _ in numbers:
+    for number in numbers:
         frame = next(frames, None)
         if frame is None:
             raise ValueError("it holds fewer frames than its header says.")
@@ -170,6 +174,8 @@ def decode_frames(path: Path, numbers: list[int], labels: bool) -> Iterator[Arra
             frame = pydicom.pixels.apply_color_lut(frame, tags)
         if not labels and kind == "MONOCHROME1":
             frame = (2**tags.BitsStored - 1 if frame.dtype.kind == "u" else -1) - frame
+        get = partial(_frame_tag, tags, number, sequence=_RESCALING)
+        slope, intercept = get("RescaleSlope") or 1, get("RescaleIntercept") or 0
         if not labels and (slope, intercept) != (1, 0):
             frame = frame.astype(np.float32) * float(slope) + float(intercept)
         yield frame
