@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 
 import joblib
 import numpy as np
@@ -14,7 +15,7 @@ from scipy import ndimage
 
 import skmanifoldseg as sms
 from skmanifoldseg import _pipeline, cli, io
-from skmanifoldseg.cli import _outline, _parser, _predict
+from skmanifoldseg.cli import _outline, _parser
 
 BRIEF = ["--param", "rigid__n_steps=5", "--param", "contour__n_steps=5"]
 SPACING = (1.5, 2)
@@ -87,12 +88,20 @@ def test_points_option():
         run("fit", "data", "-o", "model", "--points", "7-5")
 
 
-def test_fit_scores_by_subject_on_the_training_split(data, tmp_path, capsys):
-    path = tmp_path / "m.joblib"
+def test_fit_scores_by_subject_on_the_training_split(
+    data, tmp_path, capsys, monkeypatch
+):
+    def fit(self, X, y, groups, real=sms.DBNRigidDetector.fit_transform):
+        subjects.append(np.unique(groups, return_counts=True)[1].tolist())
+        return real(self, X, y, groups)
+
+    path, subjects = tmp_path / "m.joblib", []
+    monkeypatch.setattr(sms.DBNRigidDetector, "fit_transform", fit)
     assert run("fit", data, "-o", path, "--cv", 2, "--seed", 7, *BRIEF) == 0
     out, err = capsys.readouterr()
     assert "Cross-validated Dice, by subject" in out
     assert "34 images" in err
+    assert sorted(subjects) == [[2] * 8, [2] * 9, [2] * 17]
     assert joblib.load(path)["rigid"].random_state == 7
     with Image.open(tmp_path / "m_training.png") as sheet:
         assert (np.asarray(sheet) == (255, 159, 28)).all(axis=-1).any()
@@ -143,6 +152,10 @@ def test_phantom_mri_series_gives_its_volume(saved, tmp_path, nest):
         known[0], 0.05
     )
     assert not any(b"SECRET" in (data or b"") for data in contents(out).values())
+    beats = pd.read_csv(out / "beats.csv")  # those of single slices have no volume
+    assert beats["slice"].tolist() == list(range(8))
+    assert_allclose(beats["area_change_percent"], 51, atol=8)
+    assert beats[["ef_percent", "edv_ml"]].isna().all(axis=None)
     again = io.load_dataset(study, annotations=out / "contours.csv")
     assert len(again) == 32
 
@@ -239,42 +252,106 @@ def test_bad_files_are_named_and_the_rest_are_done(saved, data, tmp_path, capsys
     assert ids.tolist() == [f"s{k}" for k in range(40)]  # and none of the masks
 
 
-def test_video_is_outlined_in_chunks(saved, tmp_path, monkeypatch):
-    sizes, segment = [], sms.segment
-    monkeypatch.setattr(_outline, "CHUNK_FRAMES", 16)
-    monkeypatch.setattr(
-        sms,
-        "segment",
-        lambda m, X: sizes.append(len(X)) or segment(m, X),
-        raising=False,
-    )
-    video = write_video(tmp_path / "clip.mp4", beat(50))
-    assert run("predict", saved, video, "-o", tmp_path) == 0
-    assert max(sizes) == 16
+def test_a_video_is_tracked_as_it_is_read(saved, tmp_path, monkeypatch):
+    def track(model, frames, real=sms.track):
+        assert isinstance(frames, Iterator)
+        return real(model, frames)
+
+    monkeypatch.setattr(sms, "track", track)
+    video = write_video(tmp_path / "clip.mp4", np.tile(beat(16), (3, 1, 1))[3:])
+    assert run("predict", saved, video, "-o", tmp_path, "--spacing", *SPACING) == 0
     table = pd.read_csv(tmp_path / "measurements.csv")
-    assert_allclose(table["time_s"], np.arange(50) / 25)
+    assert_allclose(table["time_s"], np.arange(45) / 25)
+    assert_allclose(table["point_std_mm"], table["point_std_px"] * 3**0.5, rtol=1e-5)
     masks = io.read_mask(tmp_path / "masks/clip.tif").frames
-    assert_allclose((masks > 0).sum(axis=(1, 2)), table["area_px2"], rtol=0.03)
-    assert len(list((tmp_path / "overlays").iterdir())) == 2
+    assert_allclose((masks > 0).sum(axis=(1, 2)), table["area_px2"], rtol=0.04)
+
+    beats = pd.read_csv(tmp_path / "beats.csv")
+    assert beats["complete"].tolist() == [False, True, True]
+    assert_allclose(
+        beats[["ed_frame", "es_frame"]], [[0, 5], [13, 21], [29, 37]], atol=1
+    )
+    assert_allclose(beats["ef_percent"][1:], 100 * (1 - (17 / 27) ** 3), atol=3)
+    radii = np.sqrt(table["area_mm2"][beats["ed_frame"]] / np.pi)
+    assert_allclose(beats["edv_ml"], 4 / 3 * np.pi * radii**3 / 1000, rtol=0.03)
+    assert (tmp_path / "curves/clip.png").exists()
+
+    shown = io.read_image(tmp_path / "overlays/clip.mp4", color=True)
+    assert (len(shown.frames), shown.frame_rate) == (45, 25)
+    orange = np.diff(shown.frames[..., ::-2].astype(np.int16))[..., 0] > 60
+    lengths = orange.sum(axis=(1, 2))
+    assert np.corrcoef(lengths, table["perimeter_mm"])[0, 1] > 0.9
 
 
-@pytest.mark.parametrize("fault", [KeyboardInterrupt, OSError(28, "No space left")])
-def test_earlier_results_survive(saved, data, tmp_path, monkeypatch, capsys, fault):
-    def fail(*args):
-        raise fault
+def test_a_clip_needs_no_matplotlib(saved, tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
+    video = write_video(tmp_path / "clip.avi", beat(3))
+    assert run("predict", saved, video, "-o", tmp_path) == 0
+    assert "pip install matplotlib" in capsys.readouterr().err
+    assert len(pd.read_csv(tmp_path / "contours.csv")) == 3
 
-    assert run("predict", saved, data / "s0.png", "-o", tmp_path) == 0
-    shutil.copy(saved, tmp_path)
-    before = contents(tmp_path)
-    predict = "predict", saved, data / "s1.png", "-o", tmp_path
-    fit = "fit", data, "-o", tmp_path / saved.name, *BRIEF
-    monkeypatch.setattr(_predict, "write_table", fail)  # the very last step
-    monkeypatch.setattr(joblib, "dump", fail)
-    for command in (*predict, "--volumes"), fit:
-        assert run(*command) == 1
-        assert "--force" in capsys.readouterr().err
-        assert run(*command, "--force") == (130 if fault is KeyboardInterrupt else 1)
-    assert contents(tmp_path) == before
+
+def test_frames_of_no_cine_are_outlined_in_chunks(saved, tmp_path, monkeypatch, capsys):
+    def segment(model, frames, real=sms.segment):
+        sizes.append(len(frames))
+        return real(model, frames)
+
+    sizes = []
+    monkeypatch.setattr(_outline, "CHUNK_FRAMES", 16)
+    monkeypatch.setattr(sms, "segment", segment)
+    path = write_volume(tmp_path / "v.nii", volume(beat(50)))
+    assert run("predict", saved, path, "-o", tmp_path) == 0
+    assert sizes[-4:] == [16, 16, 16, 2]
+    assert "--axis" in capsys.readouterr().err
+    assert pd.read_csv(tmp_path / "beats.csv").empty
+    sheets = sorted(path.name for path in (tmp_path / "overlays").iterdir())
+    assert sheets == ["v#00000.png", "v#00048.png"]
+
+
+@pytest.mark.parametrize("axis", ["time", "slices"])
+def test_frames_without_the_object_give_nothing(saved, tmp_path, capsys, axis):
+    frames, out = beat(5), tmp_path / "out"
+    frames[2] = 0
+    path = write_volume(tmp_path / "v.nii", volume(frames, (*SPACING, 8)))
+    more = "--axis", axis, "--labelme", "--rois"
+    assert run("predict", saved, path, "-o", out, *more) == 0
+    err = capsys.readouterr().err
+    assert "not found in 1 of 5 frames, which are not measured: v#2" in err
+
+    table = pd.read_csv(out / "measurements.csv")
+    found = [True, True, False, True, True]
+    assert table["found"].tolist() == found
+    sizes = table.filter(regex="area|perimeter|long_axis|point_std")
+    assert sizes.count(axis=1).tolist() == [8, 8, 0, 8, 8]
+    masks = io.read_mask(out / "masks/v.nii.gz").frames
+    assert masks.any(axis=(1, 2)).tolist() == found
+    assert [(out / f"labelme/v#{k}.json").exists() for k in range(5)] == found
+    for name in ("contours.csv", "rois/v.zip"):
+        assert [o.frame for o in io.read_contours(out / name)] == [0, 1, 3, 4]
+    review = pd.read_csv(out / "review.csv")
+    assert (review["frame"][0], len(review)) == (2, 5)
+    assert review["confidence"][1:].is_monotonic_increasing
+
+
+def test_no_earlier_mask_stands_for_a_picture_without_the_object(saved, tmp_path):
+    path, out = tmp_path / "a.png", tmp_path / "out"
+    for frame in beat(1)[0], np.zeros((48, 64), np.uint8):
+        Image.fromarray(frame).save(path)
+        more = "--force", "--labelme", "--rois", "--volumes"
+        assert run("predict", saved, path, "-o", out, *more) == 0
+        for name in ("masks/a.png", "labelme/a.json", "rois/a.zip"):
+            assert (out / name).exists() == frame.any()
+        assert len(pd.read_csv(out / "contours.csv")) == frame.any()
+
+
+def test_export(saved, tmp_path, monkeypatch):
+    def export(model, path):  # tracing is slow, and has tests of its own
+        path.write_text(" ".join(model.named_steps))
+
+    monkeypatch.setattr(sms, "export_onnx", export)
+    assert run("export", saved, "-o", tmp_path / "m.onnx") == 0
+    assert (tmp_path / "m.onnx").read_text() == "manifold landmarks rigid contour"
+    assert run("export", saved, "-o", tmp_path / "m.onnx") == 1
 
 
 def test_inputs_are_never_replaced(saved, data, tmp_path):
@@ -283,17 +360,6 @@ def test_inputs_are_never_replaced(saved, data, tmp_path):
     before = contents(tmp_path)
     assert run("predict", saved, path, "-o", tmp_path, "--force") == 1
     assert contents(tmp_path) == before
-
-
-@pytest.mark.parametrize("kind", ["cut", "text", "foreign", "unfitted"])
-def test_files_that_are_no_model(saved, data, tmp_path, capsys, kind):
-    path = tmp_path / "m.joblib"
-    if kind in ("cut", "text"):
-        path.write_bytes(saved.read_bytes()[:5000] if kind == "cut" else b"hello")
-    else:
-        joblib.dump({} if kind == "foreign" else sms.make_segmenter(), path)
-    assert run("predict", path, data, "-o", tmp_path / "out") == 1
-    assert "m.joblib is cut off, or is not" in capsys.readouterr().err
 
 
 def test_demo(tmp_path, capsys, monkeypatch):

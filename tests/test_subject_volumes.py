@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skmanifoldseg.io._subjects import subject_volumes
+from skmanifoldseg.cli._subjects import subject_volumes
 
 TURN = np.linspace(0, 2 * np.pi, 128, endpoint=False)
 
@@ -43,6 +43,28 @@ def test_swapped_phases_are_not_put_right_silently():
     assert "check the phases" in row.note
 
 
+def test_a_cine_of_several_beats_gives_the_median_one():
+    swing = np.sin(np.pi * np.arange(10) / 10) ** 2
+    widths = np.concatenate([25 - depth * swing for depth in (10, 5, 8)])
+    row = volumes(*[(width, "4CH", k) for k, width in enumerate(widths)])
+    assert (row.ed, row.es) == ("20", "25")
+
+
+def stack(*slices):
+    frames = [(width, "", k) for phases in slices for k, width in enumerate(phases)]
+    levels = np.repeat(range(len(slices)), len(slices[0]))
+    return volumes(*frames, slice=levels, slice_distance=10)
+
+
+def test_a_stack_leaves_out_outer_slices_and_phases_that_were_not_found():
+    whole, beyond, nan = [20, 10, 15], [30, np.nan, np.nan], np.nan
+    row = stack(beyond, whole, [20, 10, nan], whole, [nan] * 3)
+    assert row.edv_ml == pytest.approx(3 * np.pi * 20 * 40 / 100, rel=0.01)
+    assert row.ef_percent == pytest.approx(50)
+    assert "not found in 6 of 15" in row.note
+    assert np.isnan(stack(whole, whole, [nan] * 3, whole).edv_ml)
+
+
 BEAT = [(25, "", "ED"), (15, "", "ES")]
 
 
@@ -50,6 +72,7 @@ BEAT = [(25, "", "ED"), (15, "", "ES")]
     ("frames", "shared", "cause"),
     [
         (BEAT[:1], {}, "ED and ES"),
+        ([BEAT[0], (np.nan, "", "ES")], {}, "not found in a frame of ES"),
         (BEAT * 2, {}, "no view tells them apart"),
         (BEAT, {"spacing_x": None}, "spacing is unknown"),
         (BEAT, {"view": "SAX"}, "long-axis"),

@@ -1,6 +1,7 @@
 """The command ``skmanifoldseg``. What is heavy loads only once it is needed."""
 
 import re
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -30,7 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     Parameters
     ----------
     argv : sequence of str, default=None
-        The arguments; by default, those of the process.
+        The arguments. By default the command is the process: it takes its arguments,
+        and on SIGTERM it clears up and exits with status 143.
 
     Returns
     -------
@@ -38,6 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         The exit status: 0, 1 if anything failed, or 130 after Ctrl-C.
     """
     options = make_parser().parse_args(argv)
+    if argv is None:
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(
@@ -46,6 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             return import_module(f"._{options.command}", __name__).run(options)
     except (ValueError, OSError, ModuleNotFoundError) as error:
         print(f"error: {_in_command_words(error)}", file=sys.stderr)
+        return 1
+    except MemoryError as error:
+        print(f"error: out of memory. {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)

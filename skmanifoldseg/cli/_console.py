@@ -5,12 +5,12 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from tqdm import tqdm
 
 from .._files import atomic
+from .._optional import require
 from ..io import as_text
 
 
@@ -28,17 +28,14 @@ def refuse_to_replace(paths: Iterable[Path], force: bool) -> None:
             )
 
 
-@contextmanager
-def staged(folder: Path) -> Iterator[Path]:
-    """Give a scratch folder, whose files move into `folder` if all goes well."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
-        yield Path(scratch)
-        for file in Path(scratch).rglob("*"):
-            if file.is_file():
-                target = folder / file.relative_to(scratch)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                file.replace(target)
+def can_draw(what: str) -> bool:
+    """Whether matplotlib is there; if it is not, say what is left out."""
+    try:
+        require("matplotlib.figure")
+    except ModuleNotFoundError as error:
+        say(f"{what} will be drawn. {error}")
+        return False
+    return True
 
 
 def _cell(value: Any) -> Any:

@@ -6,24 +6,21 @@ from .. import datasets, plotting
 from .._files import atomic
 from .._optional import require
 from ._common import make_model
-from ._console import refuse_to_replace, say
+from ._console import can_draw, refuse_to_replace, say
 
 
 def run(options: Namespace) -> int:
     """Fit on phantoms, score on new ones, and draw the result if that is possible."""
-    try:
-        figure = require("matplotlib.figure").Figure((10, 5), layout="constrained")
+    if draws := can_draw("No picture"):
         refuse_to_replace([options.output], options.force)
-    except ModuleNotFoundError as error:
-        figure = None
-        say(f"No picture will be drawn. {error}")
     model = make_model(options, rigid__n_steps=500, contour__n_steps=800)
     say("Training on 200 synthetic ultrasound images")
     model.fit(*datasets.make_ventricles(200, random_state=0))
     images, contours = datasets.make_ventricles(50, random_state=1)
     print(f"Held-out Dice: {model.score(images, contours):.3f}")
-    if figure is None:
+    if not draws:
         return 0
+    figure = require("matplotlib.figure").Figure((10, 5), layout="constrained")
     shown = zip(images[:8], model.predict(images[:8]), contours[:8], strict=True)
     for ax, (image, found, true) in zip(figure.subplots(2, 4).flat, shown, strict=True):
         plotting.plot_overlay(image, found, reference=true, ax=ax)

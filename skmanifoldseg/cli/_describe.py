@@ -16,6 +16,11 @@ Row = dict[str, Any]
 _STATED = ("subject", "view", "phase", "spacing_x", "spacing_y")
 
 
+def spacing_of(row: Row) -> tuple[float, float] | None:
+    """Give the size of a frame's pixels, if it is known."""
+    return None if row["spacing_x"] is None else (row["spacing_x"], row["spacing_y"])
+
+
 def _indexes(options: Namespace) -> dict[Path, Path | None]:
     """Give each index with the folder that it describes; None stands for all."""
     if options.index:
@@ -67,9 +72,13 @@ class Describer:
         row = {name: value for name, value in shared if name != "phase"}
         return row | rows.get(None, {}) | rows.get(frame or 0, {})
 
+    def axis(self, source: Source) -> str | None:
+        """Give what sets a scan's frames apart, if its file or the options say."""
+        return source.axis or (self._axis if source.n_frames > 1 else None)
+
     def describe(self, job: Job, source: Source, n_frames: int) -> list[Row]:
         """Give a row for each frame, with `lacking` if an option would add to it."""
-        axis = source.axis or (self._axis if n_frames > 1 else None)
+        axis = self.axis(source)
         n_phases = source.n_phases or 1
         x, y = source.spacing or self._spacing
         distance = source.slice_distance or self._distance

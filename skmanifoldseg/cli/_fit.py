@@ -8,10 +8,18 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import GroupKFold
 
+from .._files import staged
+from .._typing import Array
 from ..io import Dataset
 from ._common import load_data, make_model
-from ._console import refuse_to_replace, say, staged
+from ._console import refuse_to_replace, say
 from ._overlays import PER_SHEET, overlay, sheet
+
+
+def _fit(model: Any, data: Dataset, rows: Array) -> Any:
+    """Fit on some rows. The confidence is calibrated on subjects held out whole."""
+    images = [data.images[i] for i in rows]
+    return model.fit(images, data.contours[rows], rigid__groups=data.groups[rows])
 
 
 def _cross_validate(model: Any, data: Dataset, n_folds: int) -> None:
@@ -24,9 +32,10 @@ def _cross_validate(model: Any, data: Dataset, n_folds: int) -> None:
             "is too high if one subject has several files."
         )
     scores = []
-    for k, parts in enumerate(GroupKFold(n_folds).split(groups, groups=groups), 1):
-        train, test = (([data.images[i] for i in p], data.contours[p]) for p in parts)
-        scores.append(clone(model).fit(*train).score(*test))
+    folds = GroupKFold(n_folds).split(groups, groups=groups)
+    for k, (train, test) in enumerate(folds, 1):
+        fitted = _fit(clone(model), data, train)
+        scores.append(fitted.score([data.images[i] for i in test], data.contours[test]))
         print(f"Fold {k} of {n_folds}: Dice {scores[-1]:.3f}")
     print(
         f"Cross-validated Dice, by {unit}: {np.mean(scores):.3f} "
@@ -57,7 +66,7 @@ def run(options: Namespace) -> int:
         _training_sheet(data).save(scratch / picture.name)
         if options.cv is not None:
             _cross_validate(model, data, options.cv)
-        joblib.dump(model.fit(data.images, data.contours), scratch / path.name)
+        joblib.dump(_fit(model, data, np.arange(len(data))), scratch / path.name)
     print(f"Wrote {path}")
     print(f"Wrote {picture}: check that the outlines lie on the object")
     return 0

@@ -1,10 +1,12 @@
 """Run a model over scans, a bounded number of frames at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from tqdm import tqdm
 
 import skmanifoldseg as sms
 
@@ -16,6 +18,25 @@ from ._inputs import Job
 
 CHUNK_BYTES, CHUNK_FRAMES = 2**26, 256
 
+Frames = Generator[Array, None, None]
+
+
+class Results(NamedTuple):
+    """What the command keeps of a `Segmentation`, a row for each frame."""
+
+    contours: Array  # NaN where nothing was found, so that nothing can measure them
+    confidence: Array
+    found: Array
+    point_std: Array  # the mean over the points
+
+    @classmethod
+    def of(cls, result: Any) -> Self:
+        """Take them from a `Segmentation`."""
+        blank = np.where(result.found, 0, np.nan)
+        contours = as_contours(result.contours) + blank[:, None, None]
+        point_std = result.point_std.mean(axis=1) + blank
+        return cls(contours, result.confidence, result.found, point_std)
+
 
 @dataclass(frozen=True, eq=False)
 class Outlined:
@@ -23,13 +44,13 @@ class Outlined:
 
     job: Job
     source: Source
-    contours: Array
-    confidence: Array
-    kept: Sequence[Array] | None  # the frames, if they were few
+    results: Results
+    clips: Sequence[slice] = ()  # the runs of frames that were tracked
+    still: Array | None = None  # a single picture, which need not be read again
 
     def frames(self) -> Iterable[Array]:
         """Give the frames again."""
-        return self.kept or stream(self.source, color=True)
+        return stream(self.source, color=True) if self.still is None else [self.still]
 
 
 def chunks(items: Iterable[tuple[Any, int]]) -> Iterator[list[Any]]:
@@ -45,32 +66,37 @@ def chunks(items: Iterable[tuple[Any, int]]) -> Iterator[list[Any]]:
         yield chunk
 
 
-def _segment(model: Any, frames: list[Array]) -> tuple[Array, Array]:
-    result = sms.segment(model, frames)
-    return as_contours(result.contours), result.confidence
+def with_bar(frames: Iterable[Array], title: str, n: int) -> Frames:
+    """Show the progress through a scan that takes long."""
+    yield from tqdm(frames, title, n or None, unit="frame", delay=1, leave=False)
 
 
-def outline_scan(model: Any, job: Job, source: Source, bar: Any) -> Outlined:
-    """Outline one scan, frame by frame."""
-    parts = []
-    for frames in chunks((f, f.nbytes) for f in stream(source, color=True)):
-        try:
-            parts.append(_segment(model, frames))
-        except ValueError as error:
-            raise ValueError(f"Cannot outline {job.path}: {error}") from error
-        bar.set_postfix_str(f"frame {sum(len(part[0]) for part in parts)}")
-    contours, confidence = map(np.concatenate, zip(*parts, strict=True))
-    return Outlined(
-        job, source, contours, confidence, frames if len(parts) == 1 else None
-    )
+def outline_scan(model: Any, job: Job, source: Source, axis: str | None) -> Outlined:
+    """Track a cine, or each slice through its phases; outline other frames singly."""
+    n_phases = source.n_phases or 1
+    is_tracked = axis == "time" or (axis == "slices" and n_phases > 1)
+    frames = with_bar(stream(source, color=True), "Frames", source.n_frames)
+    runs: Iterable[Iterable[Array]]
+    if not is_tracked:
+        runs = chunks((frame, frame.nbytes) for frame in frames)
+    elif axis == "time":
+        runs = [frames]
+    else:
+        runs = (islice(frames, n_phases) for _ in range(source.n_frames // n_phases))
+    outline = sms.track if is_tracked else sms.segment
+    parts = [Results.of(outline(model, run)) for run in runs]
+    results = Results(*map(np.concatenate, zip(*parts, strict=True)))
+    length = len(parts[0].found)
+    clips = [slice(k * length, (k + 1) * length) for k in range(len(parts))]
+    return Outlined(job, source, results, clips if is_tracked else ())
 
 
 def outline_stills(
     model: Any, stills: list[tuple[Job, Source, Array]]
 ) -> list[Outlined]:
     """Outline single pictures together, which is several times as quick."""
-    contours, confidence = _segment(model, [frame for _, _, frame in stills])
+    results = Results.of(sms.segment(model, [frame for _, _, frame in stills]))
     return [
-        Outlined(job, source, contours[k : k + 1], confidence[k : k + 1], [frame])
+        Outlined(job, source, Results(*(c[k : k + 1] for c in results)), still=frame)
         for k, (job, source, frame) in enumerate(stills)
     ]

@@ -1,94 +1,122 @@
-"""The pictures, masks, polygons and measurements of one outlined scan."""
+"""The pictures, masks and polygons of one outlined scan."""
 
 from argparse import Namespace
-from contextlib import ExitStack
+from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from .. import io, measure
+from .. import io, measure, plotting
 from .._optional import require
+from .._typing import Array
 from ..geometry import contours_to_masks
 from ..io._catalog import frame_id
 from ..io._scan_masks import mask_suffix, save_masks
-from ._describe import Row
-from ._outline import Outlined
-from ._overlays import PER_SHEET, TILE, as_picture, overlay, sheet
-
-MEASUREMENTS = (
-    *("id", "frame", "subject", "view", "phase", "slice", "time_s", "confidence"),
-    *("area_px2", "perimeter_px", "long_axis_px"),
-    *("area_mm2", "perimeter_mm", "long_axis_mm"),
-    *("spacing_x_mm", "spacing_y_mm", "scan", "file"),
-)
+from ._describe import Row, spacing_of
+from ._outline import Frames, Outlined, with_bar
+from ._overlays import TILE, as_picture, overlay, write_sheets, write_video
 
 
-def _place(folder: Path, name: str) -> Path:
-    path = folder / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path
+class ScanFiles:
+    """Writes all that a scan has of its own."""
 
+    def __init__(self, folder: Path, scan: Outlined, rows: list[Row]) -> None:
+        self._folder, self._scan, self._rows = folder, scan, rows
+        self._name, self._results = scan.job.name, scan.results
+        self._ids = [frame_id(row["id"], row["frame"]) for row in rows]
+        self.withheld: list[str] = []  # files that would hold only what was not found
 
-def add_measurements(found: Outlined, rows: list[Row]) -> None:
-    """Add each frame's sizes to its row: in pixels, and in mm if it has a spacing."""
-    contours = found.contours
-    spacing = np.array([[row["spacing_x"], row["spacing_y"]] for row in rows], float)
-    known = ~np.isnan(spacing[:, 0])
-    oblong = known & (spacing[:, 0] != spacing[:, 1])
-    columns = {"confidence": found.confidence}
-    columns["spacing_x_mm"], columns["spacing_y_mm"] = spacing.T
-    for name, power in [("area", 2), ("perimeter", 1), ("long_axis", 1)]:
-        size, square = getattr(measure, name), "2" * (power - 1)
-        pixels = columns[f"{name}_px{square}"] = size(contours)
-        mm = columns[f"{name}_mm{square}"] = pixels * spacing[:, 0] ** power
-        if oblong.any():
-            mm[oblong] = size(contours[oblong], spacing[oblong])
-    for k, row in enumerate(rows):
-        row |= {name: float(values[k]) for name, values in columns.items()}
+    def _place(self, name: str) -> Path:
+        path = self._folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
 
+    def _is_due(self, name: str, found: Any) -> bool:
+        if not np.any(found):
+            self.withheld.append(name)
+        return bool(np.any(found))
 
-def _write_masks(folder: Path, found: Outlined) -> None:
-    source, n = found.source, len(found.contours)
-    # In a picture the object is white; in a volume it is label 1.
-    value = np.uint8(255 if source.grid is None else 1)
-    masks = (contours_to_masks([c], source.shape)[0] * value for c in found.contours)
-    path = folder / "masks" / f"{found.job.name}{mask_suffix(source, n)}"
-    save_masks(path, masks, source, n)
-
-
-def write_files(
-    folder: Path, found: Outlined, rows: list[Row], options: Namespace
-) -> None:
-    """Write all that a scan has of its own, in one pass over its frames."""
-    name, n = found.job.name, len(rows)
-    side = TILE if n > 1 else int(np.clip(max(found.source.shape), 2 * TILE, 4 * TILE))
-    _write_masks(folder, found)
-    with ExitStack() as files:
+    def write(self, options: Namespace) -> None:
+        """Write masks, overlays and polygons, in one pass over the frames."""
+        self._write_masks()
+        frames = with_bar(self._scan.frames(), "Overlays", len(self._rows))
         # The editors get the frames as they were outlined, since they cannot open
         # most scans, and would not turn the rest upright.
+        if options.labelme:
+            frames = self._through_labelme(frames)
         if options.rois:
-            frames = range(n) if n > 1 else None
-            path = _place(folder, f"rois/{name}.zip")
-            io.write_rois(path, found.contours, frames=frames)
-            tiff = require("tifffile").TiffWriter(path.with_suffix(".tif"))
-            files.enter_context(tiff)
-        tiles, mode = [], None
-        for k, frame in enumerate(found.frames()):
-            row, contour = rows[k], found.contours[k]
-            own = frame_id(row["id"], row["frame"])
-            if options.rois:
+            frames = self._through_imagej(frames)
+        with closing(frames):
+            self._write_overlays(frames)
+
+    def _write_masks(self) -> None:
+        source, contours = self._scan.source, self._results.contours
+        name = f"masks/{self._name}{mask_suffix(source, len(contours))}"
+        if self._is_due(name, self._results.found):
+            # In a picture the object is white; in a volume it is label 1.
+            value = np.uint8(255 if source.grid is None else 1)
+            masks = (contours_to_masks([c], source.shape)[0] * value for c in contours)
+            save_masks(self._folder / name, masks, source, len(contours))
+
+    def _through_labelme(self, frames: Iterable[Array]) -> Frames:
+        for k, frame in enumerate(frames):
+            picture = self._place(f"labelme/{self._ids[k]}.png")
+            as_picture(frame).save(picture, compress_level=1)
+            name, contour = f"labelme/{self._ids[k]}.json", self._results.contours[k]
+            if self._is_due(name, self._results.found[k]):
+                io.write_labelme(
+                    self._folder / name, contour, picture.name, frame.shape
+                )
+            yield frame
+
+    def _through_imagej(self, frames: Iterable[Array]) -> Frames:
+        contours, _, found, _ = self._results
+        if self._is_due(name := f"rois/{self._name}.zip", found):
+            numbers = np.flatnonzero(found).tolist() if len(found) > 1 else None
+            io.write_rois(self._folder / name, contours[found], frames=numbers)
+        mode = None
+        path = self._place(f"rois/{self._name}.tif")
+        with require("tifffile").TiffWriter(path) as tiff:
+            for frame in frames:
                 mode = mode or as_picture(frame).mode  # a stack has only one
                 tiff.write(np.asarray(as_picture(frame).convert(mode)), contiguous=True)
-            if options.labelme:
-                path = _place(folder, f"labelme/{own}.png")
-                as_picture(frame).save(path, compress_level=1)
-                io.write_labelme(
-                    path.with_suffix(".json"), contour, path.name, frame.shape
-                )
-            spacing = row["spacing_x"], row["spacing_y"]
-            tiles.append(overlay(frame, contour, spacing, own, side))
-            if len(tiles) == PER_SHEET or k == n - 1:
-                first = f"#{k + 1 - len(tiles):05}" if n > PER_SHEET else ""
-                path = _place(folder, f"overlays/{name}{first}.png")
-                sheet(tiles).save(path, compress_level=1)
-                tiles = []
+                yield frame
+
+    def _overlay(self, k: int, frame: Array, side: int) -> Any:
+        row = self._rows[k]
+        verdict = f"{row['confidence']:.2f}" if row["found"] else "NOT FOUND"
+        contour = self._results.contours[k] if row["found"] else None
+        caption = f"{self._ids[k]}  {verdict}"
+        return overlay(frame, contour, spacing_of(row) or 1, caption, side)
+
+    def _write_overlays(self, frames: Iterable[Array]) -> None:
+        scan, n = self._scan, len(self._rows)
+        side = int(np.clip(max(scan.source.shape), 2 * TILE, 4 * TILE))
+        side = side if scan.clips or n == 1 else TILE
+        pictures = (self._overlay(k, frame, side) for k, frame in enumerate(frames))
+        if scan.clips:
+            path = self._place(f"overlays/{self._name}.mp4")
+            write_video(path, pictures, scan.source.frame_rate)
+        else:
+            write_sheets(self._place(f"overlays/{self._name}.png"), pictures, n)
+
+    def write_curves(self, beats: list[list[measure.Beat]]) -> None:
+        """Draw the area of each clip over time, with its beats."""
+        figure = require("matplotlib.figure").Figure((9, 4), layout="constrained")
+        ax = figure.subplots()
+        for clip, its_beats in zip(self._scan.clips, beats, strict=True):
+            first = self._rows[clip.start]
+            plotting.plot_area_curve(
+                self._results.contours[clip],
+                spacing=spacing_of(first),
+                frame_rate=self._scan.source.frame_rate,
+                beats=its_beats,
+                label=f"slice {first['slice']}" if "slice" in first else None,
+                ax=ax,
+            )
+        if ax.get_legend_handles_labels()[0]:
+            figure.legend(loc="outside right upper", fontsize="small")
+        ax.set_title(self._name, fontsize="medium", parse_math=False)
+        figure.savefig(self._place(f"curves/{self._name}.png"))

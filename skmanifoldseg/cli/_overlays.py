@@ -1,7 +1,10 @@
 """Quick pictures of outlines, drawn by Pillow: a figure a frame would be too slow."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from functools import cache
+from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +14,7 @@ from .._typing import Array
 from ..plotting._axes import ORANGE
 
 TILE, COLUMNS, PER_SHEET = 256, 8, 48
+USUAL_RATE = 25  # frames a second, where a scan does not say
 
 
 def as_picture(frame: Array) -> Any:
@@ -33,7 +37,7 @@ def _letter(letter: str) -> Any:
 
 
 def overlay(
-    frame: Array, contour: Array, spacing: Any, caption: str, side: int = TILE
+    frame: Array, contour: Array | None, spacing: Any, caption: str, side: int = TILE
 ) -> Any:
     """Draw a contour on its frame, in true proportions, its first point in white."""
     pixels = np.array(frame.shape[1::-1])
@@ -42,11 +46,12 @@ def overlay(
     smooth = require("PIL.Image").Resampling.BILINEAR
     picture = as_picture(frame).resize(size.tolist(), smooth, reducing_gap=2)
     picture = picture.convert("RGB")
-    points = ((contour + 0.5) * size / pixels).tolist()
     draw, width = require("PIL.ImageDraw").Draw(picture), 1 + side // 512
-    draw.line([*map(tuple, points), tuple(points[0])], fill=ORANGE, width=width)
-    x, y = points[0]
-    draw.ellipse([x - width - 1, y - width - 1, x + width + 1, y + width + 1], "white")
+    if contour is not None:
+        points = ((contour + 0.5) * size / pixels).tolist()
+        draw.line([*map(tuple, points), tuple(points[0])], fill=ORANGE, width=width)
+        (x, y), radius = points[0], width + 1
+        draw.ellipse([x - radius, y - radius, x + radius, y + radius], "white")
 
     # The end of a long name says the most.
     stamps = [_letter(letter) for letter in caption[-(size[0] // 7) :]]
@@ -66,3 +71,26 @@ def sheet(pictures: Sequence[Any]) -> Any:
     for k, picture in enumerate(pictures):
         page.paste(picture, (k % columns * width, k // columns * height))
     return page
+
+
+def write_sheets(path: Path, pictures: Iterator[Any], n: int) -> None:
+    """Write n pictures on sheets. Several sheets are named by their first frames."""
+    first = 0
+    while tiles := list(islice(pictures, PER_SHEET)):
+        name = f"{path.stem}#{first:05}" if n > PER_SHEET else path.stem
+        sheet(tiles).save(path.with_stem(name), compress_level=1)
+        first += len(tiles)
+
+
+def write_video(path: Path, pictures: Iterator[Any], rate: float | None) -> None:
+    """Write pictures as H.264, which browsers and players open, as they come."""
+    av, first = require("av"), next(pictures)
+    width, height = (side + side % 2 for side in first.size)  # the codec needs even
+    pace = Fraction(max(rate or USUAL_RATE, 1)).limit_denominator(1001)
+    with av.open(str(path.absolute()), "w") as video:
+        stream = video.add_stream("h264", pace, options={"preset": "veryfast"})
+        stream.width, stream.height = width, height
+        for picture in chain([first], pictures):
+            frame = av.VideoFrame.from_image(picture.crop((0, 0, width, height)))
+            video.mux(stream.encode(frame))
+        video.mux(stream.encode())

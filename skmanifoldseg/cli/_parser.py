@@ -15,6 +15,7 @@ _EXAMPLES = """examples:
   skmanifoldseg fit training/ -o model.joblib --label 1 --cv 5
   skmanifoldseg evaluate model.joblib test/ --label 1
   skmanifoldseg predict model.joblib scans/ -o results/ --volumes
+  skmanifoldseg export model.joblib -o model.onnx
 
 'skmanifoldseg COMMAND --help' lists a command's options.
 This is research software, not a medical device."""
@@ -90,7 +91,12 @@ def _add_data(parser: ArgumentParser, split: str) -> None:
 
 def _add_training(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("training").add_argument
-    add("--preset", choices=PRESETS, default="default", help="a set of parameters")
+    add(
+        "--preset",
+        choices=PRESETS,
+        default="default",
+        help="a set of parameters (default: default)",
+    )
     add("--seed", type=int, default=0, help="the random seed (default: 0)")
     add(
         "--param",
@@ -135,12 +141,13 @@ def _add_predict(parser: ArgumentParser) -> None:
     add(
         "--axis",
         choices=("time", "slices"),
-        help="what the frames of a 3-D NIfTI, MHD, NRRD or TIFF file are",
+        help="what the frames of a 3-D NIfTI, MHD, NRRD or TIFF file are. Without it "
+        "they are outlined one by one, and give no volume",
     )
 
 
 def make_parser() -> ArgumentParser:
-    """Build the parser of the four commands."""
+    """Build the parser of the commands."""
     parser = ArgumentParser(
         prog="skmanifoldseg",
         description="Learn to outline an object from annotated images, and measure it.",
@@ -185,13 +192,25 @@ def make_parser() -> ArgumentParser:
     predict = command(
         "predict",
         "outline and measure new images",
-        "Writes contours.csv, measurements.csv, overlays/ and masks/. A file that "
+        "Writes contours.csv, measurements.csv, review.csv, overlays/ and masks/. A "
+        "cine or a video is tracked, and also gives beats.csv and curves/. A frame in "
+        "which the object is not found is marked, and is not measured. A file that "
         "cannot be read is named, the rest are done, and the exit status is 1.",
         required=True,
         metavar="OUT",
         help="the folder to write in",
     )
     _add_predict(predict)
+
+    export = command(
+        "export",
+        "write a model as an ONNX graph",
+        "It runs without torch and holds no code, so it is the form in which to share.",
+        required=True,
+        metavar="ONNX",
+        help="the file to write, such as model.onnx",
+    )
+    export.add_argument("model", type=Path, metavar="MODEL", help=_TRUST)
 
     demo = command(
         "demo",

@@ -3,21 +3,26 @@
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from .. import io
+from .. import measure
+from .._files import staged
 from .._typing import Array
 from ..io._scan import stream
-from ..io._subjects import subject_volumes
 from ._common import load_model
-from ._console import refuse_to_replace, say, staged, table_writer, write_table
-from ._describe import Describer, Row
+from ._console import can_draw, refuse_to_replace, say, write_table
+from ._describe import Describer, Row, spacing_of
 from ._inputs import Inputs, Job
 from ._outline import Outlined, chunks, outline_scan, outline_stills
-from ._outputs import MEASUREMENTS, add_measurements, write_files
+from ._outputs import ScanFiles
+from ._subjects import subject_volumes
+from ._tables import TABLES, Tables, add_measurements
+
+Save = Callable[[Outlined], None]
 
 
 class _Run:
@@ -25,12 +30,18 @@ class _Run:
 
     def __init__(self, options: Namespace, model: Any, results: list[Path]) -> None:
         self.options, self.model = options, model
-        self.n_failed = self.n_frames = 0
+        self.n_failed = 0
+        self.withheld: list[str] = []
+        self.unsaid: list[str] = []  # the scans that do not say what their frames are
         self.rows: list[Row] = []  # kept only for the volumes
         self.contours: list[Array] = []
         self.inputs = Inputs(options.inputs, results, self.fail)
         self.jobs = self.inputs.jobs()
         self.describer = Describer(options, self.inputs, self.jobs)
+
+    @cached_property
+    def _draws_curves(self) -> bool:
+        return can_draw("No area curve")
 
     def fail(self, error: object) -> None:
         self.n_failed += 1
@@ -46,7 +57,7 @@ class _Run:
             # The sound files of a stack are still wanted.
             self.jobs += self.inputs.singly(plane.path for plane in job.planes)
 
-    def _stills(self, bar: Any, save: Callable[[Outlined], None]) -> Iterator[Any]:
+    def _stills(self, bar: Any, save: Save) -> Iterator[Any]:
         """Do the scans of several frames, and pass on the single pictures."""
         for job in self.jobs:
             with self.guard(job):
@@ -55,53 +66,61 @@ class _Run:
                     (frame,) = stream(source, color=True)
                     yield (job, source, frame), frame.nbytes
                 else:
-                    save(outline_scan(self.model, job, source, bar))
+                    axis = self.describer.axis(source)
+                    save(outline_scan(self.model, job, source, axis))
+                    self.unsaid += [job.name] * (axis is None)
             bar.total = len(self.jobs)
             bar.update()
 
-    def outline(self, save: Callable[[Outlined], None]) -> None:
+    def _outline(self, save: Save) -> None:
         with tqdm(desc="Outlining", total=len(self.jobs), unit="scan") as bar:
             for stills in chunks(self._stills(bar, save)):
-                together = None
+                together = []
                 with suppress(ValueError):  # one by one, the culprit is named
                     together = outline_stills(self.model, stills)
-                for k, (job, source, _) in enumerate(stills):
-                    with self.guard(job):
-                        save(
-                            together[k]
-                            if together
-                            else outline_scan(self.model, job, source, bar)
+                for k, still in enumerate(stills):
+                    with self.guard(still[0]):
+                        (scan,) = together[k : k + 1] or outline_stills(
+                            self.model, [still]
                         )
+                        save(scan)
 
-    def write(self, folder: Path) -> None:
+    def _save(self, folder: Path, tables: Tables, scan: Outlined) -> None:
+        contours = scan.results.contours
+        rows = self.describer.describe(scan.job, scan.source, len(contours))
+        add_measurements(scan.results, rows)
+        beats = [
+            measure.find_beats(contours[clip], spacing_of(rows[clip.start]))
+            for clip in scan.clips
+        ]
+        with staged(folder) as scratch:
+            files = ScanFiles(scratch, scan, rows)
+            files.write(self.options)
+            if scan.clips and self._draws_curves:
+                files.write_curves(beats)
+        tables.add(scan, rows, beats)
+        self.withheld += files.withheld
+        if self.options.volumes:
+            self.rows += rows
+            self.contours += list(contours)
+
+    def write(self, folder: Path) -> int:
+        """Write all results, and give the number of frames."""
         with ExitStack() as files:
-            add_contour = files.enter_context(
-                io.contour_writer(folder / "contours.csv")
-            )
-            add_row = files.enter_context(
-                table_writer(folder / "measurements.csv", MEASUREMENTS)
-            )
-
-            def save(found: Outlined) -> None:
-                rows = self.describer.describe(
-                    found.job, found.source, len(found.contours)
-                )
-                add_measurements(found, rows)
-                with staged(folder) as scratch:
-                    write_files(scratch, found, rows, self.options)
-                for row, contour in zip(rows, found.contours, strict=True):
-                    add_contour(row["id"], contour, row["frame"])
-                    add_row(row)
-                self.n_frames += len(rows)
-                if self.options.volumes:
-                    self.rows += rows
-                    self.contours += list(found.contours)
-
-            self.outline(save)
-        if not self.n_frames:
+            tables = Tables(folder, files)
+            self._outline(partial(self._save, folder, tables))
+            tables.review()
+        if not tables.n_frames:
             raise ValueError("No input could be outlined, so nothing was written.")
+        if self.unsaid:
+            more = f" and {len(self.unsaid) - 1} more" * (len(self.unsaid) > 1)
+            say(
+                f"Outlined {self.unsaid[0]}{more} frame by frame. For tracking and "
+                "volumes, say what the frames are: --axis time or --axis slices"
+            )
         if self.options.volumes:
             self._write_volumes(folder / "volumes.csv")
+        return tables.n_frames
 
     def _write_volumes(self, path: Path) -> None:
         table = subject_volumes(self.contours, self.rows)
@@ -117,15 +136,19 @@ class _Run:
 
 def run(options: Namespace) -> int:
     """Outline and measure scans. The results appear together, at the end."""
-    names = ["contours.csv", "measurements.csv", "overlays", "masks"]
+    out, names = options.output, [*TABLES, "overlays", "masks", "curves"]
     names += ["volumes.csv"] * options.volumes
     names += ["labelme"] * options.labelme + ["rois"] * options.rois
-    refuse_to_replace([options.output / name for name in names], options.force)
-    results = [options.output / name for name in {*names, "labelme", "rois"}]
-    job = _Run(options, load_model(options.model), results)
-    with staged(options.output) as scratch:
-        job.write(scratch)
-    print(f"Outlined {job.n_frames} frames. In {options.output}: {', '.join(names)}")
-    if job.n_failed:
-        say(f"error: {job.n_failed} of the inputs failed; each is named above.")
-    return int(job.n_failed > 0)
+    refuse_to_replace([out / name for name in names], options.force)
+    results = [out / name for name in {*names, "labelme", "rois"}]
+    work = _Run(options, load_model(options.model), results)
+    with staged(out) as scratch:
+        n_frames = work.write(scratch)
+    # An earlier run's mask must not pass for that of a frame in which none was found.
+    for name in work.withheld:
+        (out / name).unlink(missing_ok=True)
+    written = ", ".join(name for name in names if (out / name).exists())
+    print(f"Did {n_frames} frames. In {out}: {written}")
+    if work.n_failed:
+        say(f"error: {work.n_failed} of the inputs failed; each is named above.")
+    return int(work.n_failed > 0)

@@ -61,6 +61,8 @@ def contour_writer(path: PathLike) -> Iterator[Callable[..., None]]:
             table.writerow([as_text(id), frame, *points.round(3).ravel().tolist()])
 
         yield write
+        if not columns:
+            table.writerow(["id", "frame"])
 
 
 def write_labelme(

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Rows = list[Any]  # of the index, as named tuples
 
-_SHORT_AXIS = re.compile(r"\b(P?SAX?|SHORT)", re.I)
+SHORT_AXIS = re.compile(r"\b(P?SAX?|SHORT)", re.I)
 _PHASES = {"ENDDIASTOLE": "ED", "ENDSYSTOLE": "ES", "DIASTOLE": "ED", "SYSTOLE": "ES"}
 _TEXT = ["subject", "view", "phase", "slice"]
 _NUMBERS = ["spacing_x", "spacing_y", "slice_distance"]
@@ -53,18 +53,26 @@ def _volume(rows: Rows, contours: Array) -> float:
     return measure.stack_volume(*_outlines(rows, contours), slice_distance=distance)
 
 
+def _trimmed(stack: Rows) -> Rows:
+    """Leave out the slices beyond the ventricle: outer ones that mostly lack it."""
+    slices = list(_by("slice", stack).values())
+    within = np.flatnonzero([fmean(r.found for r in rows) >= 0.5 for rows in slices])
+    if len(within) < 3:
+        raise _NoVolumeError(f"{len(within)} outlined slices are too few for a volume")
+    return [row for rows in slices[within[0] : within[-1] + 1] for row in rows]
+
+
 def _choose_views(rows: Rows) -> list[Rows]:
     """Give a stack if there is one, and otherwise one or two long-axis views."""
     views = _by("view", rows)
     stacks = [view for view in views.values() if _n_slices(view) > 1]
-    long = {name: view for name, view in views.items() if not _SHORT_AXIS.search(name)}
+    long = {name: view for name, view in views.items() if not SHORT_AXIS.search(name)}
     usual = [view for name, view in long.items() if re.search("[24] ?C|A[24]", name)]
     if len(stacks) == 1:
-        if _n_slices(stacks[0]) < 3:
-            raise _NoVolumeError("two slices are too few for a volume")
-        if not all(row.slice_distance > 0 for row in stacks[0]):
+        stack = _trimmed(stacks[0])
+        if not all(row.slice_distance > 0 for row in stack):
             raise _NoVolumeError("the distance between slices is unknown")
-        return stacks
+        return [stack]
     if not stacks and len(usual) == 2:
         return usual
     if not stacks and (len(long) == 1 or (len(long) == 2 and "" not in long)):
@@ -72,6 +80,22 @@ def _choose_views(rows: Rows) -> list[Rows]:
     raise _NoVolumeError(
         f"it needs one stack, or one or two named long-axis views, not {list(views)}"
     )
+
+
+def _extremes(cine: list[Rows], contours: Array) -> list[Rows]:
+    """Give the ends of the median beat or, with no whole beat, those of the cine."""
+    whole = [rows for rows in cine if all(row.found for row in rows)]
+    if len(whole) <= len(cine) / 2:
+        raise _NoVolumeError("the object was not found in half or more of the phases")
+    if len(cine[0]) == 1:
+        outlines, spacing = _outlines([row for (row,) in cine], contours)
+        beats = [b for b in measure.find_beats(outlines, spacing[0]) if b.complete]
+        if beats:
+            beats.sort(key=lambda beat: beat.ejection_fraction)
+            median = beats[len(beats) // 2]
+            return [cine[median.end_diastole], cine[median.end_systole]]
+    whole.sort(key=lambda rows: _volume(rows, contours))
+    return [whole[-1], whole[0]]
 
 
 def _ends(view: Rows, contours: Array) -> list[Rows]:
@@ -89,9 +113,11 @@ def _ends(view: Rows, contours: Array) -> list[Rows]:
             )
         if len(phases[name]) < n_slices:
             raise _NoVolumeError(f"the phase {name} lacks some slices")
-    if not labelled:
-        names.sort(key=lambda name: -_volume(phases[name], contours))
-    return [phases[names[0]], phases[names[-1]]]
+        if labelled and not all(row.found for row in phases[name]):
+            raise _NoVolumeError(f"the object was not found in a frame of {name}")
+    if labelled:
+        return [phases["ED"], phases["ES"]]
+    return _extremes([phases[name] for name in sorted(names, key=int)], contours)
 
 
 def _phase_names(phase: Sequence[Rows]) -> str:
@@ -114,10 +140,12 @@ def _subject(rows: Rows, contours: Array) -> dict[str, Any]:
     method, notes = "biplane Simpson", []
     if len(diastole[0]) > 1:
         method = "stacked slices"
-        notes.append(f"sums all {len(diastole[0])} slices")
+        notes.append(f"sums {len(diastole[0])} slices")
     elif len(views) == 1:
         method = "single-plane Simpson"
         notes += [] if views[0][0].view else ["holds for a long-axis view only"]
+    if n_missed := sum(not row.found for row in rows):
+        notes.append(f"the object was not found in {n_missed} of {len(rows)} frames")
     if esv >= edv:
         notes.append("ES is no smaller than ED: check the phases and the outlines")
     return {
@@ -140,13 +168,13 @@ def subject_volumes(contours: Any, index: Any) -> "pd.DataFrame":
     Parameters
     ----------
     contours : array-like of shape (n, S, 2) or (n, 2 * S)
-        The outline of the ventricle in each frame, in pixels. Frames whose outline
-        has NaN in it are left out.
+        The outline of the ventricle in each frame, in pixels. It is NaN where the
+        ventricle was not found.
     index : DataFrame, or anything that makes one
         A row for each frame, like `Dataset.index`, with ``subject``, ``phase``,
         ``spacing_x`` and ``spacing_y`` (mm), and where they apply ``view``, ``slice``
         and ``slice_distance`` (mm). A phase is ``ED``, ``ES``, or the number of a
-        frame in a cine, whose largest and smallest volumes are then taken.
+        frame in a cine. Slices are in their order in space.
 
     Returns
     -------
@@ -154,32 +182,20 @@ def subject_volumes(contours: Any, index: Any) -> "pd.DataFrame":
         A row for each subject: ``subject``, ``edv_ml``, ``esv_ml``, ``ef_percent``,
         ``method``, the phases taken as ``ed`` and ``es``, and a ``note``. Where
         something is unknown or ambiguous, the numbers are NaN and the note says why.
-
-    Examples
-    --------
-    >>> from skmanifoldseg.datasets import make_ventricles
-    >>> _, beat = make_ventricles(10, n_frames=10, random_state=0)
-    >>> index = {"subject": "a", "phase": range(10), "spacing_x": 1, "spacing_y": 1}
-    >>> subject_volumes(beat, index).loc[0, ["method", "ed", "es"]].tolist()
-    ['single-plane Simpson', '0', '4']
     """
     pandas = require("pandas")
     contours, index = as_contours(contours), pandas.DataFrame(index)
-    if "subject" not in index or len(index) != len(contours):
-        raise ValueError(
-            f"index needs a column subject, and {len(contours)} rows: one a contour."
-        )
     index = index.reset_index(drop=True).reindex(columns=_TEXT + _NUMBERS)
     index[_NUMBERS] = index[_NUMBERS].apply(pandas.to_numeric).astype(float)
     index[_TEXT] = index[_TEXT].astype("string").fillna("")
     phase = index["phase"].str.upper().str.replace(r"\.0$|[\s_-]", "", regex=True)
     index["phase"] = phase.replace(_PHASES)
-    outlined = np.isfinite(contours).all(axis=(1, 2))
+    index["found"] = np.isfinite(contours).all(axis=(1, 2))
 
     results = []
     for subject, rows in _by("subject", list(index.itertuples())).items():
         try:
-            result = _subject([row for row in rows if outlined[row.Index]], contours)
+            result = _subject(rows, contours)
         except _NoVolumeError as reason:
             result = {"method": "", "ed": "", "es": "", "note": str(reason)}
         results.append({"subject": subject, **result})
