@@ -36,7 +36,7 @@ HANDED_ON = {"expected", "guess", "hypotheses", "scores", "evidence"}
 
 # What the steps know of n inputs, in the frame:
 #   expected (n, K, D), where a tracker has the detector start;
-#   guess, rigid_guess (n, D); hypotheses (n, K, D), best first, and their scores (n, K);
+#   guess, rigid_guess (n, D); hypotheses (n, K, D), best first, with scores (n, K);
 #   if wanted, proposals (n, P, D) with proposal_scores (n, P), and paths (n, K, T, 2);
 #   for images, evidence (n, E) and errors (n, S), which calibration turns into
 #   confidence (n,), found (n,) and point_std (n, S).

@@ -12,6 +12,22 @@ from .regressor import DBNContourRegressor
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
+    "fast": {
+        "landmarks__max_landmarks": 8,
+        "rigid__scan": False,
+        "rigid__n_filters": 0,
+        "rigid__n_passes": 1,
+        "rigid__beam_width": 2,
+        "contour__hidden_layer_sizes": (8, 32),
+        "contour__n_passes": 1,
+    },
+    "accurate": {
+        "rigid__n_steps": 5000,
+        "rigid__n_passes": 3,
+        "contour__hidden_layer_sizes": (24, 24, 96),
+        "contour__n_passes": 3,
+        "contour__n_steps": 24000,
+    },
     "paper": {
         "manifold__n_components": 2,
         "landmarks__max_landmarks": 64,
@@ -42,8 +58,10 @@ def make_segmenter(
 
     Parameters
     ----------
-    preset : {"default", "paper"}, default="default"
-        A set of parameter values. ``"paper"`` is the published method, which is
+    preset : {"default", "fast", "accurate", "paper"}, default="default"
+        A set of parameter values. ``"fast"`` predicts several times as quickly, but
+        finds objects only near where they were in training. ``"accurate"`` trains
+        larger networks for longer. ``"paper"`` is the published method, which is
         slower and less accurate.
     random_state : int, RandomState instance or None, default=None
         The seed of both network steps.

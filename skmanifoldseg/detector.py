@@ -73,7 +73,7 @@ class DBNRigidDetector(NetworkStep):
         With ``search="gradient"``, a scikit-learn classifier to use in place of each
         network. It needs ``predict_proba`` or ``decision_function``.
     n_steps : int or "auto", default="auto"
-        The training batches for each scale. ``"auto"`` is 1,500 for 60 images or
+        The training batches for each scale. ``"auto"`` is 3,000 for 60 images or
         more, and fewer for smaller sets.
     pretrain : bool, default=True
         Whether the feature layers are first trained as restricted Boltzmann machines.
@@ -81,7 +81,7 @@ class DBNRigidDetector(NetworkStep):
         The share of the images, at most 200, on which the confidence is calibrated.
         They join the training only for its last 30%, and are tried on the networks as
         those were before. With 0 it is calibrated on training images, and too high.
-    batch_size : int, default=256
+    batch_size : int, default=128
         The windows in a training batch.
     learning_rate : float, default=0.003
         The peak rate of AdamW.
@@ -130,7 +130,7 @@ class DBNRigidDetector(NetworkStep):
             None,
         ],
     }
-    _full_steps = 1500
+    _full_steps = 3000
 
     def __init__(
         self,
@@ -152,7 +152,7 @@ class DBNRigidDetector(NetworkStep):
         n_steps: int | str = "auto",
         pretrain: bool = True,
         calibration_fraction: float = 0.15,
-        batch_size: int = 256,
+        batch_size: int = 128,
         learning_rate: float = 3e-3,
         device: str = "cpu",
         verbose: bool = False,

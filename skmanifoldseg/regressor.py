@@ -52,7 +52,7 @@ class DBNContourRegressor(NetworkStep):
     n_passes : int or "auto", default="auto"
         How often a contour is refined. ``"auto"`` is 2, or 1 with ``network="lines"``.
     n_steps : int or "auto", default="auto"
-        The training batches. ``"auto"`` is 3,500 for 60 images or more, and fewer
+        The training batches. ``"auto"`` is 8,000 for 60 images or more, and fewer
         for smaller sets.
     pretrain : bool, default=True
         Whether the feature layers are first trained as restricted Boltzmann machines.
@@ -61,7 +61,7 @@ class DBNContourRegressor(NetworkStep):
         They join the training only for its last 30%, and are tried on the networks as
         those were before. With 0 it is calibrated on training images, and too high.
         After a detector, the detector's choice holds.
-    batch_size : int, default=32
+    batch_size : int, default=16
         The contours in a training batch.
     learning_rate : float, default=0.003
         The peak rate of AdamW.
@@ -105,7 +105,7 @@ class DBNContourRegressor(NetworkStep):
         "network": [StrOptions({"strip", "lines"})],
         "callbacks": [list, tuple, None],
     }
-    _full_steps = 3500
+    _full_steps = 8000
 
     def __init__(
         self,
@@ -118,7 +118,7 @@ class DBNContourRegressor(NetworkStep):
         n_steps: int | str = "auto",
         pretrain: bool = True,
         calibration_fraction: float = 0.15,
-        batch_size: int = 32,
+        batch_size: int = 16,
         learning_rate: float = 3e-3,
         callbacks: Sequence[Any] | None = None,
         device: str = "cpu",

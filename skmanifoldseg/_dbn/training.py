@@ -15,7 +15,7 @@ from torch.utils.data import IterableDataset
 Batch = tuple[Tensor, Tensor]
 
 STEPS_PER_EPOCH = 50
-WEIGHT_DECAY = 0.2
+WEIGHT_DECAY = 0.25
 WARM_UP = 0.05
 
 

@@ -65,6 +65,9 @@ class Domain(Protocol):
     def distance(self, a: Tensor, b: Tensor) -> Tensor:
         """Give the distance between targets, free of units."""
 
+    def gaps(self, points: Tensor) -> Tensor:
+        """Give about the `distance` ``(n, K, K)`` between all hypotheses of each input."""
+
     def scatter(self, members: Tensor, noise: Noise) -> Tensor:
         """Move points of the manifold to where new inputs may put their targets."""
 

@@ -68,6 +68,13 @@ class ImageDomain(Record, tag="images"):
         radii = self.canvas.poser.radii
         return (rms_length(a - b) * (radii(a) * radii(b)).rsqrt())[..., 0]
 
+    def gaps(self, points: Tensor) -> Tensor:
+        # The mean shape has radius 1, so a pose's column is as long as the radius.
+        poses = self.canvas.poser.fit(points, stretch=False)
+        a, _, x, c, _, y = poses[..., None].unbind(-2)
+        squares = sum((v - v.mT).square() for v in (a, c, x, y))
+        return (squares / (a * a + c * c + 1e-6)).sqrt()
+
     @property
     def _first_reach(self) -> float:
         """The first scale looks further for objects that are small in their images."""

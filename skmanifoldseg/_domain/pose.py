@@ -1,6 +1,7 @@
 """Affine poses of the mean shape, on tensors of flat contours ``(..., 2 * S)``.
 
-A pose ``(..., 2, 3)``, or flat ``(..., 6)``, maps ``(x, y, 1)`` of the mean shape to the frame.
+A pose ``(..., 2, 3)``, or flat ``(..., 6)``, maps ``(x, y, 1)`` of the mean shape to
+the frame.
 """
 
 from collections.abc import Sequence

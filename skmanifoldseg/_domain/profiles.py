@@ -20,8 +20,7 @@ from .pyramid import Pyramid
 
 MIN_NODES, MAX_NODES = 32, 64
 ALONG = 0.3  # the outline depends less on offsets along it, so they weigh less
-STRETCH = 0.1
-MIRROR = 1
+STRETCH = 0.07
 
 
 def node_positions(mean_shape: Array) -> Array:
@@ -144,7 +143,7 @@ class ProfileStage(Record, tag="profiles"):
         return axes.contours + moves.flatten(2) @ self._maps.like(moves)[2]
 
     def errors(self, log_errors: Tensor) -> Tensor:
-        """Give the error ``(n, K, S)`` that each point is expected to keep, in radii."""
+        """Give the errors ``(n, K, S)`` that points are expected to keep, in radii."""
         across = log_errors[..., ::2].exp()
         return self.reach * across @ self._maps.like(across)[3]
 
@@ -183,9 +182,8 @@ class ProfileStage(Record, tag="profiles"):
         strips = strips.view(len(strips), len(self.nodes), -1)
         if not self.lines:
             strips = _dim(strips, noise)
-        if MIRROR:
-            strips[::2] = strips[::2, self._mirror]
-            offsets[::2] = offsets[::2, self._mirror] * offsets.new_tensor([1, -1])
+        strips[::2] = strips[::2, self._mirror]
+        offsets[::2] = offsets[::2, self._mirror] * offsets.new_tensor([1, -1])
         offsets = offsets.view(*hypotheses.shape[:2], -1)
         return self._as_input(strips.flatten(1)), offsets
 

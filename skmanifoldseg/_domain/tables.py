@@ -48,6 +48,9 @@ class TableDomain(Record, tag="tables"):
     def distance(self, a: Tensor, b: Tensor) -> Tensor:
         return ((a - b) / a.new_tensor(self.scale)).square().mean(-1).sqrt()
 
+    def gaps(self, points: Tensor) -> Tensor:
+        return self.distance(points[:, :, None], points[:, None])
+
     def scatter(self, members: Tensor, noise: Noise) -> Tensor:
         return members
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._domain.base import Stage
+from .._domain.base import Domain, Stage
 from .._domain.pose import Constants
 from .._records import Record
 from .._typing import Array
@@ -18,33 +18,17 @@ from .samples import Sampler
 from .space import Places
 from .training import Trainer, TrainingSet
 
-TRAINING_STARTS, TRAINING_WIDTH = 96, 24
+TRAINING_STARTS, TRAINING_WIDTH, TRAINING_KEPT = 96, 24, 12
+# A hypothesis so near a better one, in reaches, yields its place to any fair other.
+CROWDED, CROWDING = 0.6, -1.0
 SCAN_PRIOR = -1.0  # the log odds of a start where no training target has been
-
-
-def climb(
-    expert: Expert, data: Any, beam: Beam, n_passes: int, width: int
-) -> list[Beam]:
-    """Step a beam at one scale, and give it after each pass.
-
-    Only the best `width` take more than one. Confidences multiply from scale to
-    scale: each network sees other evidence.
-    """
-    trace: list[Beam] = []
-    for _ in range(n_passes):
-        if trace and beam.scores.shape[1] > width:
-            columns = trace[-1].scores.topk(width).indices
-            beam = beam.take(columns)
-        points, scores, _ = expert.advance(data, beam.points)
-        beam = Beam(points, beam.scores, beam.origins)
-        trace.append(Beam(points, beam.scores + scores, beam.origins))
-    return trace
 
 
 @dataclass(frozen=True, eq=False)
 class SteppingSearch(Record, tag="stepping"):
     """Climbs from coarse to fine, keeping fewer hypotheses at each scale."""
 
+    domain: Domain
     experts: list[Expert]
     scan: Array  # (K, D) starts besides those that are given
     n_passes: int
@@ -65,12 +49,12 @@ class SteppingSearch(Record, tag="stepping"):
         """
 
         def hand_on(expert: Expert, beam: Beam, rows: Tensor, data: Any) -> Beam:
-            trace = climb(
+            trace = search._climb(
                 expert, data, beam.rows(rows), search.n_passes, TRAINING_WIDTH
             )
-            return trace[-1].best(TRAINING_WIDTH)
+            return trace[-1].take(search._choose(expert, trace[-1], TRAINING_KEPT))
 
-        search, blind = cls([], **settings), []
+        search, blind = cls(training.domain, [], **settings), []
         n = len(training.inputs)
         beam = search.start(starts, n)
         if (n_starts := beam.scores.shape[1]) > TRAINING_STARTS:
@@ -101,14 +85,40 @@ class SteppingSearch(Record, tag="stepping"):
         """Give the most hypotheses of one input that are judged at once."""
         return len(starts.points) + len(self.scan)
 
+    def _choose(self, expert: Expert, beam: Beam, k: int) -> Tensor:
+        """Give the columns of k hypotheses that are confident, and in several places."""
+        scores = beam.scores
+        near = self.domain.gaps(beam.points) < CROWDED * expert.stage.reach
+        crowded = (near & (scores[:, None] > scores[..., None])).any(-1)
+        return (scores + CROWDING * crowded).topk(min(k, scores.shape[1])).indices
+
+    def _climb(
+        self, expert: Expert, data: Any, beam: Beam, n_passes: int, width: int
+    ) -> list[Beam]:
+        """Step a beam at one scale, and give it after each pass.
+
+        Only `width` hypotheses take more than one. Confidences multiply from scale to
+        scale: each network sees other evidence.
+        """
+        trace: list[Beam] = []
+        for _ in range(n_passes):
+            if trace and beam.scores.shape[1] > width:
+                beam = beam.take(self._choose(expert, trace[-1], width))
+            points, scores, _ = expert.advance(data, beam.points)
+            beam = Beam(points, beam.scores, beam.origins)
+            trace.append(Beam(points, beam.scores + scores, beam.origins))
+        return trace
+
     def run(self, data: Any, starts: Places, n: int) -> list[Beam]:
         """Give the hypotheses at the start, and after each pass."""
         trace, width = [self.start(starts, n)], 2 * self.beam_width
         for i, expert in enumerate(self.experts):
-            beam = trace[-1].best(width) if i else trace[-1]
+            beam = trace[-1]
+            if i:
+                beam = beam.take(self._choose(self.experts[i - 1], beam, width))
             # The finest scale starts near enough to need a pass less.
             n_passes = max(1, self.n_passes - (expert is self.experts[-1]))
-            trace += climb(expert, data, beam, n_passes, width)
+            trace += self._climb(expert, data, beam, n_passes, width)
             width = max(1, width // 2)
         return trace
 
@@ -116,5 +126,5 @@ class SteppingSearch(Record, tag="stepping"):
         """Do as `run`, from hypotheses ``(n, K, D)`` that are already near."""
         trace = [Beam.of(points, points.new_zeros(points.shape[:2]))]
         for expert in self.experts:
-            trace += climb(expert, data, trace[-1], 1, points.shape[1])
+            trace += self._climb(expert, data, trace[-1], 1, points.shape[1])
         return trace
