@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import roifile
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
@@ -254,6 +254,7 @@ def test_oversized_archive_is_refused_unread(tmp_path, monkeypatch):
     name=st.text("=+-@'\",;#0aé ", min_size=1, max_size=6).map(str.strip).filter(bool),
     frame=st.integers(0, 500),
 )
+@example(contours=np.arange(16.0).reshape(2, 4, 2), name='"=', frame=0)
 def test_round_trips(scratch, contours, name, frame):
     contours[:, 0] += 10_000  # the first point is not the last
     with io.contour_writer(scratch / "a.csv") as write:
@@ -271,9 +272,8 @@ def test_round_trips(scratch, contours, name, frame):
     assert [(o.id, o.frame) for o in table] == [(name, frame), (name, None)]
     assert [(o.label, o.frame) for o in rois] == [(name, frame), (name, 0)]
     assert drawn[0].label == name
-    assert (scratch / "a.csv").read_text("utf-8").split("\n")[1].lstrip('"')[
-        0
-    ] not in "=+-@"
+    first_row = (scratch / "a.csv").read_text("utf-8").split("\n")[1]
+    assert first_row.removeprefix('"')[0] not in "=+-@"
 
 
 def test_failed_table_leaves_no_file(tmp_path):
