@@ -6,7 +6,6 @@ from typing import Any
 # The distribution that holds each module, and our extra that installs it.
 _SOURCES = {
     "av": ("av", "io"),
-    "imageio": ("imageio", "io"),
     "matplotlib": ("matplotlib", "plot"),
     "onnx": ("onnx", "onnx"),
     "onnxscript": ("onnxscript", "onnx"),
@@ -15,7 +14,6 @@ _SOURCES = {
     "pydicom": ("pydicom", "io"),
     "roifile": ("roifile", "io"),
     "SimpleITK": ("SimpleITK", "io"),
-    "skimage": ("scikit-image", "io"),
     "tifffile": ("tifffile", "io"),
 }
 
