@@ -1,7 +1,7 @@
 """Reading the benchmark sets, scoring against their masks, and printing tables."""
 
 import argparse
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from timeit import repeat
@@ -9,10 +9,15 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import shapely
+import torch
 from PIL import Image
 
-from skmanifoldseg.geometry import to_polygons
+from skmanifoldseg.geometry import contours_to_masks
+
+SETS = ["echo-4ch", "echo-2ch", "mri-sunnybrook", "lips-imm", "lips-london"]
+PATIENT = "patient0001"  # of CAMUS, whose original files are the samples
+
+Rows = Iterator[list[Any]]
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,14 @@ class Split:
         )
         return cls(images, [mask > 0 for mask in masks], contours, index)
 
+    def take(self, rows: Any) -> Self:
+        """Keep some rows, given as indices or as a mask."""
+        rows = np.arange(len(self.images))[rows]
+        images, masks = (
+            [items[i] for i in rows] for items in (self.images, self.masks)
+        )
+        return type(self)(images, masks, self.contours[rows], self.index.iloc[rows])
+
     def mask_dice(self, masks: Iterable[np.ndarray]) -> np.ndarray:
         """Give the Dice of each predicted mask."""
         pairs = zip(self.masks, masks, strict=True)
@@ -46,10 +59,8 @@ class Split:
 
     def dice(self, contours: np.ndarray) -> np.ndarray:
         """Give the Dice of the pixels within each predicted contour."""
-        return self.mask_dice(
-            shapely.contains_xy(region, *np.indices(mask.shape)[::-1])
-            for region, mask in zip(to_polygons(contours), self.masks, strict=True)
-        )
+        shapes = [mask.shape for mask in self.masks]
+        return self.mask_dice(contours_to_masks(contours, shapes))
 
 
 def read_splits(folder: Path) -> tuple[Split, Split]:
@@ -71,10 +82,26 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         print("|", " | ".join(cells), "|", flush=True)
 
 
-def data_parser(description: str | None) -> argparse.ArgumentParser:
-    """Start a command line that takes the folder of sets."""
+def data_parser(
+    description: str | None, files: bool = False
+) -> argparse.ArgumentParser:
+    """Start a command line that takes the folder of sets, and use one core."""
+    torch.set_num_threads(1)
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
         "--data", type=Path, required=True, help="folder with one subfolder a set"
+    )
+    if files:
+        parser.add_argument(
+            "--files",
+            type=Path,
+            required=True,
+            help="folder with camus-nifti and camus-mhd",
+        )
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        default=Path(".cache"),
+        help="where fits are kept; delete Pipeline-* there after changing the library",
     )
     return parser

@@ -11,7 +11,11 @@ from time import process_time
 from typing import Any, NamedTuple
 
 import joblib
+import numpy as np
 import torch
+from common import Split
+
+import skmanifoldseg as sms
 
 
 class Fit(NamedTuple):
@@ -51,3 +55,13 @@ def cached_fit(
         cache.mkdir(parents=True, exist_ok=True)
         joblib.dump(tuple(_in_new_process(_measure, *job)), path)
     return Fit(*joblib.load(path))
+
+
+def fit_ours(
+    cache: Path, train: Split, preset: str = "default", seed: int = 0, **params: Any
+) -> Fit:
+    """Fit a preset, with the subjects as its groups."""
+    model = sms.make_segmenter(preset, random_state=seed).set_params(**params)
+    groups = np.array(train.index["subject"], dtype=str)
+    data = train.images, np.ascontiguousarray(train.contours)
+    return cached_fit(cache, model, *data, code=sms.__version__, rigid__groups=groups)

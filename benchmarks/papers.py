@@ -1,15 +1,13 @@
 """Test the papers' claims, and measure what each part of the default model gains."""
 
-from collections.abc import Iterator
+import warnings
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from common import Split, data_parser, ms_per_frame, print_table, read_splits
-from joblib import Parallel, delayed
+from common import Rows, Split, data_parser, ms_per_frame, print_table, read_splits
+from fits import cached_fit, fit_ours
 from scipy import stats
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
@@ -18,21 +16,14 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
 import skmanifoldseg as sms
-from skmanifoldseg.geometry import signed_area
 from skmanifoldseg.metrics import average_distance, jaccard_distance
 
-Rows = Iterator[list[Any]]
-
 POSE = {"rigid__space": "pose", "rigid__beam_width": 10}
-SEEDS = (0, 1, 2)
 
 
-@cache
-def fit_paper(folder: Path, **params: Any) -> Pipeline:
+def fit_paper(cache: Path, folder: Path, **params: Any) -> Pipeline:
     """Fit the paper preset on a set's train split."""
-    train = Split.read(folder, "train")
-    model = sms.make_segmenter("paper", random_state=0).set_params(**params)
-    return model.fit(train.images, train.contours)
+    return fit_ours(cache, Split.read(folder, "train"), "paper", **params).load()
 
 
 def scores(test: Split, contours: np.ndarray) -> list[float]:
@@ -41,17 +32,16 @@ def scores(test: Split, contours: np.ndarray) -> list[float]:
 
 
 def volumes(test: Split, contours: np.ndarray) -> np.ndarray:
-    """Give area-length volumes, in ml, of contours that run hinge, apex, hinge."""
-    mm = contours * test.index[["spacing_x", "spacing_y"]].to_numpy()[:, None]
-    length = np.linalg.norm(mm[:, mm.shape[1] // 2] - mm[:, [0, -1]].mean(1), axis=1)
-    return 8 * signed_area(mm) ** 2 / (3 * np.pi * length) / 1000
+    """Give area-length volumes, in ml."""
+    spacing = test.index[["spacing_x", "spacing_y"]].to_numpy()
+    return sms.measure.area_length_volume(contours, spacing)
 
 
-def searches(data: Path) -> None:
+def searches(cache: Path, data: Path) -> None:
     """Compare landmarks with all patch members, and the manifold with the poses."""
     folder = data / "echo-4ch"
-    test, paper = Split.read(folder, "test"), fit_paper(folder)
-    pose = fit_paper(folder, **POSE)
+    test, paper = Split.read(folder, "test"), fit_paper(cache, folder)
+    pose = fit_paper(cache, folder, **POSE)
     # The gradient search trains without its starts, so one model serves both.
     atlas = Pipeline(list(paper.steps)).set_params(landmarks="passthrough")
     variants = {
@@ -70,28 +60,30 @@ def searches(data: Path) -> None:
     print_table(["Search", "Starts", "Dice", "Jaccard distance", "ms a frame"], rows())
 
 
-def examples(data: Path) -> None:
+def examples(cache: Path, data: Path) -> None:
     """Vary the number of positives and negatives."""
     folder = data / "echo-4ch"
     test = Split.read(folder, "test")
 
     def rows() -> Rows:
-        for n in (1, 5, 10, 15, 20):
-            model = fit_paper(folder, rigid__n_positives=n, rigid__n_negatives=10 * n)
+        for n in (1, 10, 20):
+            model = fit_paper(
+                cache, folder, rigid__n_positives=n, rigid__n_negatives=10 * n
+            )
             yield [f"{n}, {10 * n}", *scores(test, model.predict(test.images))]
 
     print_table(["Positives, negatives", "Dice", "Jaccard distance"], rows())
 
 
-def stages(data: Path) -> None:
+def stages(cache: Path, data: Path) -> None:
     """Compare the rigid and the non-rigid stage, and the two searches' volumes."""
     folder = data / "echo-4ch"
     test = Split.read(folder, "test")
-    result = sms.segment(fit_paper(folder), test.images)
+    result = sms.segment(fit_paper(cache, folder), test.images)
     found = {
         "rigid": result.rigid_contours,
         "non-rigid": result.contours,
-        "non-rigid, pose space": fit_paper(folder, **POSE).predict(test.images),
+        "non-rigid, pose space": fit_paper(cache, folder, **POSE).predict(test.images),
     }
     ml = {name: volumes(test, contours) for name, contours in found.items()}
     truth = volumes(test, test.contours)
@@ -111,7 +103,7 @@ def stages(data: Path) -> None:
     print(f"p = {unpaired:.2g} unpaired, {paired:.2g} paired")
 
 
-def classifiers(data: Path) -> None:
+def classifiers(cache: Path, data: Path) -> None:
     """Replace the rigid DBNs with shallow classifiers, on lips as the paper did."""
     options = {
         "DBN": None,
@@ -130,22 +122,22 @@ def classifiers(data: Path) -> None:
 
     def rows() -> Rows:
         for name, option in options.items():
-            model = fit_paper(folder, rigid__classifier=option, **params)
+            model = fit_paper(cache, folder, rigid__classifier=option, **params)
             yield [name, *scores(test, model.predict(test.images))]
 
     print_table(["Classifier", "Dice", "Jaccard distance"], rows())
 
 
-def mri(data: Path) -> None:
+def mri(cache: Path, data: Path) -> None:
     """Compare with a convolutional network on MRI."""
-    from unet import fit_unet, predict_masks  # only this experiment needs MONAI
+    from unet import UNetPeer  # only this experiment needs MONAI
 
     folder = data / "mri-sunnybrook"
     train, test = read_splits(folder)
-    net = fit_unet(train.images, train.masks, n_steps=1500)
+    net = cached_fit(cache, UNetPeer(900), train.images, train.masks).load()
     dice = {
-        "paper preset": test.dice(fit_paper(folder).predict(test.images)),
-        "U-Net": test.mask_dice(predict_masks(net, test.images)),
+        "paper preset": test.dice(fit_paper(cache, folder).predict(test.images)),
+        "U-Net": test.dice(net.predict(test.images)),
     }
     rows = ([k, d.mean(), np.median(d), (d < 0.7).sum()] for k, d in dice.items())
     print_table(["Model", "Dice", "Median", "Under 0.7"], rows)
@@ -157,35 +149,30 @@ def random_starts(state: sms.SearchState, n: int, seed: int) -> sms.SearchState:
     return replace(state, starts=starts)
 
 
-def ablate(folder: Path, seed: int) -> list[float]:
+def ablate(cache: Path, folder: Path) -> list[float]:
     """Give the Dice of the default model, and of it without each part."""
-    torch.set_num_threads(1)
     train, test = read_splits(folder)
-    full = sms.make_segmenter(random_state=seed).fit(train.images, train.contours)
+    full = fit_ours(cache, train).load()
     n = full["landmarks"].n_landmarks_
-    chance = FunctionTransformer(random_starts, kw_args={"n": n, "seed": seed})
+    chance = FunctionTransformer(random_starts, kw_args={"n": n, "seed": 0})
     models = [full]
     for params in (
         {"rigid__space": "pose", "rigid__n_starts": n},
         {"landmarks": chance},
     ):
         # These change the detector alone, so they share the contour network.
-        front = clone(full[:-1]).set_params(**params).fit(train.images, train.contours)
+        front = clone(full[:-1]).set_params(**params)
+        front.fit(train.images, train.contours, rigid__groups=train.index["subject"])
         models.append(Pipeline([*front.steps, full.steps[-1]]))
-    untrained = clone(full).set_params(rigid__pretrain=False, contour__pretrain=False)
-    models.append(untrained.fit(train.images, train.contours))
+    untrained = fit_ours(cache, train, rigid__pretrain=False, contour__pretrain=False)
+    models.append(untrained.load())
     return [test.dice(model.predict(test.images)).mean() for model in models]
 
 
-def parts(data: Path) -> None:
+def parts(cache: Path, data: Path) -> None:
     """Take the manifold, the landmarks and the pre-training out of the default."""
     names = ("echo-4ch", "mri-sunnybrook", "lips-imm")
-    jobs = (delayed(ablate)(data / name, seed) for name in names for seed in SEEDS)
-    dice = np.reshape(Parallel(n_jobs=-1)(jobs), (len(names), len(SEEDS), -1))
-    rows = (
-        [name, *(f"{d.mean():.3f} ± {d.std(ddof=1):.3f}" for d in runs.T)]
-        for name, runs in zip(names, dice, strict=True)
-    )
+    rows = ([name, *ablate(cache, data / name)] for name in names)
     columns = ["Dice", "Default", "No manifold", "Random starts", "No pre-training"]
     print_table(columns, rows)
 
@@ -200,9 +187,10 @@ def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=EXPERIMENTS)
     args = parser.parse_args()
+    warnings.simplefilter("ignore", sms.ObjectNotFoundWarning)
     for name in args.only:
         print(f"\n## {EXPERIMENTS[name].__doc__}", flush=True)
-        EXPERIMENTS[name](args.data)
+        EXPERIMENTS[name](args.cache, args.data)
 
 
 if __name__ == "__main__":

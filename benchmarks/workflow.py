@@ -2,36 +2,29 @@
 
 import subprocess
 import sys
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import joblib
 import numpy as np
-from common import Split, data_parser, print_table, read_splits
+from common import PATIENT, SETS, Rows, Split, data_parser, print_table, read_splits
+from fits import fit_ours
 
-import skmanifoldseg as sms
 from skmanifoldseg import geometry, io, measure
 
-PATIENT = "patient0001"  # in the files, and so left out of every fit
 PHASES = ("ED", "ES")
 RELEASES = {"camus-nifti": ".nii.gz", "camus-mhd": ".mhd"}
-SETS = ["echo-4ch", "echo-2ch", "mri-sunnybrook", "lips-imm", "lips-london"]
-
-Rows = Iterator[list[Any]]
 
 
-def fit(train: Split, steps: int | None, from_masks: bool = False) -> Any:
+def fit(cache: Path, train: Split, from_masks: bool = False) -> Any:
     """Fit the default model on the given points, or on those made from the masks."""
-    rows = np.flatnonzero(train.index["subject"] != PATIENT)
-    contours = train.contours[rows]
+    if (train.index["subject"] == PATIENT).any():
+        train = train.take(train.index["subject"] != PATIENT)
     if from_masks:
-        contours = geometry.contours_from_masks(train.masks[i] for i in rows)
-    model = sms.make_segmenter(random_state=0)
-    if steps:
-        model.set_params(rigid__n_steps=steps, contour__n_steps=steps)
-    return model.fit([train.images[i] for i in rows], contours)
+        train = replace(train, contours=geometry.contours_from_masks(train.masks))
+    return fit_ours(cache, train).load()
 
 
 def round_trips(splits: dict[str, tuple[Split, Split]]) -> Rows:
@@ -106,15 +99,7 @@ def agreement(views: list[Split], models: list[Any]) -> Rows:
 
 def main() -> None:
     """Print the tables."""
-    parser = data_parser(__doc__)
-    parser.add_argument(
-        "--files",
-        type=Path,
-        required=True,
-        help="folder with camus-nifti and camus-mhd",
-    )
-    parser.add_argument("--steps", type=int, help="train this briefly, for a trial")
-    args = parser.parse_args()
+    args = data_parser(__doc__, files=True).parse_args()
     splits = {name: read_splits(args.data / name) for name in SETS}
     print_table(["Round trip", "Points", "Mean Dice", "Least"], round_trips(splits))
     print_table([PATIENT, "EDV, ml", "ESV, ml", "EF, %"], camus_volumes(args.files))
@@ -122,10 +107,10 @@ def main() -> None:
     models, rows = {}, []
     for name in ("echo-4ch", "lips-imm"):
         train, test = splits[name]
-        models[name] = fit(train, args.steps)
+        models[name] = fit(args.cache, train)
         points, masks = (
             test.dice(model.predict(test.images)).mean()
-            for model in (models[name], fit(train, args.steps, from_masks=True))
+            for model in (models[name], fit(args.cache, train, from_masks=True))
         )
         rows.append([name, f"{points:.4f}", f"{masks:.4f}", f"{masks - points:+.4f}"])
     print_table(["Test Dice", "From points", "From masks", "Difference"], rows)
@@ -137,7 +122,7 @@ def main() -> None:
         ["Biplane EF: patients", "r", "Bias, points", "Mean absolute error"],
         agreement(
             [splits["echo-4ch"][1], splits["echo-2ch"][1]],
-            [models["echo-4ch"], fit(splits["echo-2ch"][0], args.steps)],
+            [models["echo-4ch"], fit_ours(args.cache, splits["echo-2ch"][0]).load()],
         ),
     )
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .manifold import PatchManifold
     from .regressor import DBNContourRegressor
 
-__version__ = "0.1.0.dev0"
+__version__ = "0.1.0"
 
 __all__ = [
     "DBNContourRegressor",

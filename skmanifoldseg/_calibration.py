@@ -17,14 +17,17 @@ from ._typing import Array
 from .geometry import as_contours
 from .metrics import dice_score
 
-GOOD_DICE, FOUND_DICE = 0.8, 0.5
-COVERAGE = 0.95  # of the border, by two standard deviations
-SPOILED_WEIGHT = 30  # all spoiled images together count as so many real ones
+GOOD_DICE, LOST_DICE = 0.8, 0.5
+# An object is found up to so many deviations of strangeness above that of good results.
+# The floor on the deviation keeps a small or uniform trial from being too strict.
+TOLERANCE, MIN_DEVIATION = 3.2, 2.3
+COVERAGE = 0.96  # of the border of an object that is not lost, by two deviations
+SPOILED_WEIGHT = 10  # all spoiled images together count as so many real ones
 
 
-def evidence_of(scores: Tensor) -> Tensor:
-    """Spread out log confidences, which crowd below zero for good results."""
-    return -(0.01 - scores).log()
+def _some(rows: Array, preferred: Array) -> Array:
+    """Narrow a mask of rows, unless that leaves none."""
+    return rows & preferred if np.any(rows & preferred) else rows
 
 
 def _fit_odds(evidence: Array, outcomes: Array, weights: Array) -> Array:
@@ -43,7 +46,8 @@ def _fit_odds(evidence: Array, outcomes: Array, weights: Array) -> Array:
 class Calibration(Record, tag="calibration"):
     """Learnt from results on images that the networks had not seen."""
 
-    odds: Array  # (2, E + 1) from evidence to the log odds of "good" and of "found"
+    odds: Array  # (E + 1,) from evidence to the log odds of a good result
+    limit: float  # the strangeness beyond which nothing is found
     error_gain: float  # from the errors that a network expects to standard deviations
 
     @classmethod
@@ -51,25 +55,28 @@ class Calibration(Record, tag="calibration"):
         """Learn from the findings in `real` images, and in spoiled copies of them."""
         dice = dice_score(truths, findings["guess"], average=False)
         weights = np.where(real, 1, SPOILED_WEIGHT / np.count_nonzero(~real))
-        odds = [
-            _fit_odds(findings["evidence"], dice >= least, weights)
-            for least in (GOOD_DICE, FOUND_DICE)
-        ]
-        points = shapely.points(as_contours(findings["guess"][real]))
-        borders = shapely.linearrings(as_contours(truths[real]))
-        ratios = shapely.distance(points, borders[:, None]) / findings["errors"][real]
-        return cls(np.array(odds), float(np.quantile(ratios, COVERAGE)) / 2)
+        good = dice >= GOOD_DICE
+        odds = _fit_odds(findings["evidence"], good, weights)
+        usual = findings["strangeness"][_some(real, good)]
+        limit = usual.mean() + TOLERANCE * max(usual.std(), MIN_DEVIATION)
+        near = _some(real, dice >= LOST_DICE)
+        points = shapely.points(as_contours(findings["guess"][near]))
+        borders = shapely.linearrings(as_contours(truths[near]))
+        ratios = shapely.distance(points, borders[:, None]) / findings["errors"][near]
+        return cls(odds, float(limit), float(np.quantile(ratios, COVERAGE)) / 2)
 
     @cached_property
     def _constants(self) -> Constants:
-        return Constants(self.odds[:, :-1], self.odds[:, -1])
+        return Constants(self.odds[None, :-1], self.odds[-1:])
 
     def judge(self, findings: dict[str, Tensor]) -> dict[str, Tensor]:
         """Give each result's confidence, whether it is found, and its deviations."""
         evidence = findings["evidence"]
-        good, found = F.linear(evidence, *self._constants.like(evidence)).unbind(1)
+        odds = F.linear(evidence, *self._constants.like(evidence))[:, 0]
+        margin = self.limit - findings["strangeness"]
+        # The odds were learnt on images of the object, and say nothing of others.
         return {
-            "confidence": torch.sigmoid(good),
-            "found": found > 0,
+            "confidence": torch.sigmoid(odds) * torch.sigmoid(2 * margin),
+            "found": margin > 0,
             "point_std": self.error_gain * findings["errors"],
         }

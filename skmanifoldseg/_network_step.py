@@ -32,14 +32,14 @@ from ._validation.inputs import check_targets
 CHUNK_BYTES = 2**25
 PRETRAIN_STEPS = 60
 TRIAL_ROWS = 8
-HANDED_ON = {"expected", "guess", "hypotheses", "scores", "evidence"}
+HANDED_ON = {"expected", "guess", "hypotheses", "scores", "evidence", "strangeness"}
 
 # What the steps know of n inputs, in the frame:
 #   expected (n, K, D), where a tracker has the detector start;
 #   guess, rigid_guess (n, D); hypotheses (n, K, D), best first, with scores (n, K);
 #   if wanted, proposals (n, P, D) with proposal_scores (n, P), and paths (n, K, T, 2);
-#   for images, evidence (n, E) and errors (n, S), which calibration turns into
-#   confidence (n,), found (n,) and point_std (n, S).
+#   for images, strangeness (n,), evidence (n, E) and errors (n, S), which calibration
+#   turns into found (n,), confidence (n,) and point_std (n, S).
 Findings = dict[str, Tensor]
 
 Count = Interval(Integral, 1, None, closed="left")
@@ -220,7 +220,7 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         cases = trial.cases
         known = trial.findings or state[cases].findings
         # The chunks decide how images are spoiled, so all steps must cut alike.
-        chunks = trial.chunks(self._domain, training, self._chunk_rows(TRIAL_ROWS))
+        chunks = trial.chunks(training, self._chunk_rows(TRIAL_ROWS))
         findings = self._collect(self._starts(state), known, len(cases), chunks, ())
         real = np.arange(len(cases)) < len(trial.rows)
         self._calibration = Calibration.fit(findings, targets[cases], real)

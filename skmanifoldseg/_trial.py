@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from sklearn.utils import column_or_1d, gen_batches
@@ -50,9 +50,10 @@ class Trial:
         return np.resize(self.rows, len(self.rows) + N_SPOILED)
 
     def chunks(
-        self, domain: ImageDomain, training: TrainingSet, size: int
+        self, training: TrainingSet, size: int
     ) -> Iterator[tuple[slice, Pyramid]]:
         """Yield cases, and their loaded images."""
+        domain = cast(ImageDomain, training.domain)
         noise = Noise(self.seed, domain.dtype, training.noise.device)
         cases, n_real = self.cases, len(self.rows)
         for part in gen_batches(n_real, size):

@@ -1,6 +1,7 @@
 """The rigid stage: find the object's pose."""
 
 from collections.abc import Container, Sequence
+from functools import reduce
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -8,12 +9,12 @@ import numpy as np
 import torch
 
 from ._base import HasMethods, Interval, Step, StrOptions
-from ._calibration import evidence_of
 from ._domain.images import ImageDomain
 from ._domain.pose_space import PoseSpace, pose_coordinates
 from ._network_step import Count, Findings, NetworkStep
 from ._search.beam import MAX_HANDED_ON, fuse, last_of_patches, paths
 from ._search.examples import Examples
+from ._search.familiarity import familiarise
 from ._search.gradient import GradientSearch
 from ._search.space import Places
 from ._search.stepping import SteppingSearch
@@ -77,7 +78,7 @@ class DBNRigidDetector(NetworkStep):
         more, and fewer for smaller sets.
     pretrain : bool, default=True
         Whether the feature layers are first trained as restricted Boltzmann machines.
-    calibration_fraction : float, default=0.15
+    calibration_fraction : float, default=0.2
         The share of the images, at most 200, on which the confidence is calibrated.
         They join the training only for its last 30%, and are tried on the networks as
         those were before. With 0 it is calibrated on training images, and too high.
@@ -151,7 +152,7 @@ class DBNRigidDetector(NetworkStep):
         classifier: Any = None,
         n_steps: int | str = "auto",
         pretrain: bool = True,
-        calibration_fraction: float = 0.15,
+        calibration_fraction: float = 0.2,
         batch_size: int = 128,
         learning_rate: float = 3e-3,
         device: str = "cpu",
@@ -215,6 +216,18 @@ class DBNRigidDetector(NetworkStep):
     def _train(
         self, state: SearchState, training: TrainingSet, trainer: Trainer
     ) -> tuple[Any, Any]:
+        searcher, blind = self._train_search(state, training, trainer)
+        if not isinstance(self._domain, ImageDomain):
+            return searcher, blind
+        seen = ~training.held_out
+        return (
+            familiarise(searcher, training, torch.ones_like(seen)),
+            familiarise(blind, training, seen),
+        )
+
+    def _train_search(
+        self, state: SearchState, training: TrainingSet, trainer: Trainer
+    ) -> tuple[Any, Any]:
         if self.space == "pose":
             members, samples = self._fit_poses(training), np.arange(len(state))
         else:
@@ -276,8 +289,11 @@ class DBNRigidDetector(NetworkStep):
         }
         if isinstance(self._domain, ImageDomain):
             radii = self._domain.canvas.poser.radii(guess)
-            evidence = evidence_of(beam.scores[:, :1])
-            findings["evidence"] = torch.cat([evidence, radii.log()], 1)
+            views = (
+                e.strangeness(data, guess[:, None]) for e in self._searcher.experts
+            )
+            findings["strangeness"] = strangeness = reduce(torch.add, views)
+            findings["evidence"] = torch.cat([strangeness[:, None], radii.log()], 1)
             findings["errors"] = radii.expand(-1, guess.shape[1] // 2)
         if "paths" in wanted:
             findings["paths"] = paths(trace)

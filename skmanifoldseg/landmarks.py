@@ -31,7 +31,7 @@ class LarsLandmarkSelector(Step):
 
     Parameters
     ----------
-    max_landmarks : int, default=32
+    max_landmarks : int, default=16
         The most landmarks in all, of which LARS may take half. Each patch keeps at
         least one, whatever this says. The search's time grows with their number.
     coverage : float or None, default=0.25
@@ -77,7 +77,7 @@ class LarsLandmarkSelector(Step):
 
     def __init__(
         self,
-        max_landmarks: int = 32,
+        max_landmarks: int = 16,
         *,
         coverage: float | None = 0.25,
         manifold: PatchManifold | None = None,

@@ -12,8 +12,8 @@ from skorch import NeuralNet
 from torch import Tensor
 
 from ._base import Step, StrOptions
-from ._calibration import evidence_of
 from ._dbn.training import make_net
+from ._domain.images import ImageDomain
 from ._network_step import Findings, NetworkStep
 from ._search.beam import MAX_HANDED_ON, Beam, fuse
 from ._search.refinement import Refinement
@@ -26,6 +26,9 @@ from .detector import DBNRigidDetector
 __all__ = ["DBNContourRegressor"]
 
 MAX_STRIPS = 128  # refined at once; this bounds the memory
+DOUBT_GAIN = (
+    6  # without a detector, one doubt stands for the six terms of its three scales
+)
 
 
 class DBNContourRegressor(NetworkStep):
@@ -56,7 +59,7 @@ class DBNContourRegressor(NetworkStep):
         for smaller sets.
     pretrain : bool, default=True
         Whether the feature layers are first trained as restricted Boltzmann machines.
-    calibration_fraction : float, default=0.15
+    calibration_fraction : float, default=0.2
         The share of the images, at most 200, on which the confidence is calibrated.
         They join the training only for its last 30%, and are tried on the networks as
         those were before. With 0 it is calibrated on training images, and too high.
@@ -117,7 +120,7 @@ class DBNContourRegressor(NetworkStep):
         n_passes: int | str = "auto",
         n_steps: int | str = "auto",
         pretrain: bool = True,
-        calibration_fraction: float = 0.15,
+        calibration_fraction: float = 0.2,
         batch_size: int = 16,
         learning_rate: float = 3e-3,
         callbacks: Sequence[Any] | None = None,
@@ -226,15 +229,16 @@ class DBNContourRegressor(NetworkStep):
         beam = Beam.of(points, scores).best(scores.shape[1])
         guess = fuse(self._domain, beam, self._fusion)
         findings = {"guess": guess}
-        if log_errors is not None:
+        if isinstance(self._domain, ImageDomain):
             # What the network says of each hypothesis counts as much as that does.
             weights = scores.softmax(1)[:, None]
             errors = (weights @ self._searcher.expert.stage.errors(log_errors))[:, 0]
-            evidence = [
-                evidence_of(weights @ own[..., None])[:, 0],
-                errors.mean(1, keepdim=True).log(),
-                *([known["evidence"]] if starts is None else []),
-            ]
+            # Log confidences crowd below zero, and their logarithm spreads them.
+            doubt = (0.01 - weights @ own[..., None])[:, 0].log()
+            evidence = [doubt, errors.mean(1, keepdim=True).log()]
+            if starts is None:
+                evidence.append(known["evidence"])
+            findings["strangeness"] = known.get("strangeness", DOUBT_GAIN * doubt[:, 0])
             findings["evidence"] = torch.cat(evidence, 1)
             findings["errors"] = errors * self._domain.canvas.poser.radii(guess)
         return findings

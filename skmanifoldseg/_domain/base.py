@@ -66,7 +66,7 @@ class Domain(Protocol):
         """Give the distance between targets, free of units."""
 
     def gaps(self, points: Tensor) -> Tensor:
-        """Give about the `distance` ``(n, K, K)`` between all hypotheses of each input."""
+        """Give the rough `distance` ``(n, K, K)`` between an input's hypotheses."""
 
     def scatter(self, members: Tensor, noise: Noise) -> Tensor:
         """Move points of the manifold to where new inputs may put their targets."""

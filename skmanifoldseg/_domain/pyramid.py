@@ -1,6 +1,6 @@
 """Images as pyramids of one size, and bilinear samples of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -46,6 +46,15 @@ def resize(images: Tensor, n_channels: int, shape: tuple[int, int]) -> Tensor:
     return planes if n_channels == 1 else planes.expand(-1, n_channels, -1, -1)
 
 
+def halve(planes: Tensor) -> Tensor:
+    """Give planes ``(n, channels, H, W)`` at half their size."""
+    height, width = planes.shape[2:]
+    if height % 2 or width % 2:
+        return F.interpolate(planes, (-(-height // 2), -(-width // 2)), mode="bilinear")
+    rows = planes[:, :, ::2] + planes[:, :, 1::2]  # the same, in half the time
+    return (rows[..., ::2] + rows[..., 1::2]).mul_(0.25)
+
+
 class Pyramid:
     """A batch of images ``(n, channels, H, W)``, with the halvings that are read.
 
@@ -73,16 +82,19 @@ class Pyramid:
         device: str = "cpu",
     ) -> Self:
         """Resize images of any sizes and types to `shape`."""
-        planes = [resize(as_tensor(image), n_channels, shape) for image in images]
-        base = torch.cat(planes).to(device)
+        parts: Iterable[Tensor]
+        if all(image.shape == shape and image.itemsize <= 2 for image in images):
+            parts = [torch.from_numpy(np.stack(list(images), dtype=np.float32))]
+        else:
+            parts = map(as_tensor, images)
+        first, *rest = (resize(part, n_channels, shape) for part in parts)
+        base = (torch.cat([first, *rest]) if rest else first).to(device)
         return cls(base, None if zoom is None else base.new_tensor(zoom))
 
     def level(self, level: int) -> Tensor:
         """Give the images halved so many times."""
         if level not in self._levels:
-            finer = self.level(level - 1)
-            shape = [-(-side // 2) for side in finer.shape[2:]]
-            self._levels[level] = F.interpolate(finer, shape, mode="bilinear")
+            self._levels[level] = halve(self.level(level - 1))
         return self._levels[level]
 
     def spoil(self, centres: Tensor, radii: Tensor, noise: Noise) -> "Pyramid":

@@ -1,6 +1,7 @@
 """A trained network or classifier at its stage."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from .._dbn.networks import BeliefNetwork
 from .._domain.base import Stage
+from .._domain.pose import Constants
 from .._records import Record
 from .._typing import Array
 
@@ -29,6 +31,8 @@ class Expert(Record, tag="expert"):
 
     stage: Stage
     network: BeliefNetwork
+    # (H, H + 1) the affine map that whitens the top features on true objects.
+    whitener: Array | None = None
 
     def advance(self, data: Any, points: Tensor) -> Advance:
         """Take one step from hypotheses ``(n, K, D)``."""
@@ -39,10 +43,28 @@ class Expert(Record, tag="expert"):
         scores = F.logsigmoid(output[..., 0])
         return Advance(self.stage.step(axes, offsets), scores, *errors)
 
+    def encode(self, data: Any, points: Tensor) -> Tensor:
+        """Give the top features of hypotheses, a row for each."""
+        return self.network.encode(self.stage.observe(data, self.stage.axes(points)))
+
     def judge(self, data: Any, points: Tensor) -> Tensor:
         """Give the log confidence of hypotheses, flat."""
-        views = self.stage.observe(data, self.stage.axes(points))
-        return F.logsigmoid(self.network(views)[:, 0])
+        return F.logsigmoid(self.network.head(self.encode(data, points))[:, 0])
+
+    @cached_property
+    def _whitener(self) -> Constants:
+        assert self.whitener is not None
+        return Constants(self.whitener[:, :-1], self.whitener[:, -1])
+
+    def strangeness(self, data: Any, points: Tensor) -> Tensor:
+        """Say how unlike any training object each view is, flat, on a log scale.
+
+        A network is often confident about what it has never seen, but then its features
+        lie far from their usual ones.
+        """
+        features = self.encode(data, points)
+        white = F.linear(features, *self._whitener.like(features))
+        return white.square().sum(1).log1p() - self.network.head(features)[:, 0]
 
     def move_to(self, device: str) -> None:
         """Put the network on a device."""
@@ -51,7 +73,7 @@ class Expert(Record, tag="expert"):
 
     def to_fields(self) -> dict[str, Any]:
         weights = {k: v.cpu().numpy() for k, v in self.network.state_dict().items()}
-        return {"stage": self.stage, "weights": weights}
+        return {"stage": self.stage, "weights": weights, "whitener": self.whitener}
 
     @classmethod
     def from_fields(cls, **saved: Any) -> Self:
@@ -59,7 +81,7 @@ class Expert(Record, tag="expert"):
         weights = {name: torch.tensor(array) for name, array in arrays.items()}
         network = saved["stage"].build_network()
         network.load_state_dict(weights, assign=True)
-        return cls(saved["stage"], network)
+        return cls(saved["stage"], network, saved["whitener"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +113,10 @@ class ShallowExpert(Record, tag="classifier"):
             chance = self.classifier.predict_proba(views)[:, -1]
             return points.new_tensor(np.log(chance.clip(min=1e-9)))
         return F.logsigmoid(points.new_tensor(self.classifier.decision_function(views)))
+
+    def strangeness(self, data: Any, points: Tensor) -> Tensor:
+        """Say how unlike any training object each view is, flat, on a log scale."""
+        return -self.judge(data, points)
 
     def move_to(self, device: str) -> None:
         """Leave the classifier where its own library keeps it."""

@@ -86,7 +86,7 @@ class SteppingSearch(Record, tag="stepping"):
         return len(starts.points) + len(self.scan)
 
     def _choose(self, expert: Expert, beam: Beam, k: int) -> Tensor:
-        """Give the columns of k hypotheses that are confident, and in several places."""
+        """Give the columns of k confident hypotheses, in several places."""
         scores = beam.scores
         near = self.domain.gaps(beam.points) < CROWDED * expert.stage.reach
         crowded = (near & (scores[:, None] > scores[..., None])).any(-1)

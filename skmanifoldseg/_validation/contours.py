@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from .._frame import image_sizes
+from .._limits import MAX_POINTS
 from .._typing import Array
 from ..geometry import as_contours, rms_radius, signed_area, unit_shapes
+from .images import row_shape
 
 MAX_STRAY_SHARE = 0.1
 
@@ -26,6 +28,11 @@ def _refuse(faulty: Any, cause: str) -> None:
 
 def check_contours(y: Any, images: Array) -> Array:
     """Give one finite contour ``(S, 2)`` an image, in that image's pixels."""
+    if (n_points := np.prod(row_shape(y), dtype=int) // 2) > MAX_POINTS:
+        raise ValueError(
+            f"The contours have {n_points:,} points, over the limit of {MAX_POINTS:,}; "
+            "geometry.align_contours resamples them."
+        )
     contours = as_contours(y)
     if len(contours) != len(images):
         raise ValueError(

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._limits import MAX_IMAGES, MAX_PIXELS
 from .._typing import Array
 
 MIN_SIDE = 8
@@ -44,6 +45,11 @@ def _check_image(image: Array, i: int) -> Array:
         raise ValueError(
             f"Image {i} has shape {image.shape}, under {MIN_SIDE} pixels a side."
         )
+    if image.shape[0] * image.shape[1] > MAX_PIXELS:
+        raise ValueError(
+            f"Image {i} has shape {image.shape}, over the limit of {MAX_PIXELS:,} "
+            "pixels; shrink or crop it."
+        )
     if image.dtype.kind == "f" and not np.isfinite(image).all():
         raise ValueError(f"Image {i} contains NaN or infinity.")
     return image
@@ -57,6 +63,10 @@ def check_images(X: Any) -> Array:
             raise ValueError(f"Expected an array or list of images, not {X.item()!r}.")
     if len(X) == 0:
         raise ValueError("There are no images: the set is empty.")
+    if len(X) > MAX_IMAGES:
+        raise ValueError(
+            f"There are {len(X):,} images, over the limit of {MAX_IMAGES:,} a call."
+        )
     if holds_contours(X):
         raise ValueError(
             "Expected images, but an array whose last axis is 2 holds contours."
