@@ -68,7 +68,7 @@ def _smooth_columns(values: Array, weights: Array) -> Array:
     return best
 
 
-def smooth(charts: Charts, points: Array, weights: Array) -> Array:
+def smooth(points: Array, weights: Array) -> Array:
     """Smooth contours ``(n, D)`` forwards and backwards, and bridge those of weight 0.
 
     The clip itself says how stiff each direction is, so that a beat keeps its depth

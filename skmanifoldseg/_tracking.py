@@ -1,11 +1,12 @@
 """Follow the object through the frames of a video."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ._batches import batches
 from ._frame import image_sizes
 from ._motion import MotionFilter, smooth
 from ._segmentation import Searcher, Segmentation
@@ -16,7 +17,6 @@ JUMP = 0.35  # in radii; a contour further than this from the expected one has j
 SURE = 0.5  # a confidence under this calls for a second search
 JUMP_ODDS = 0.5  # what a jump leaves of the confidence, when two searches disagree
 MAX_UNSEEN = 15  # frames without the object, after which its place is forgotten
-CHUNK_BYTES, CHUNK_FRAMES = 2**25, 128
 KEPT = ("guess", "rigid_guess", "confidence", "found", "point_std")
 
 Row = dict[str, Array]  # the findings in one frame, each with a leading axis of 1
@@ -122,19 +122,6 @@ def _merit(row: Row, expected: Array) -> float:
     return odds * float(row["confidence"][0]) - (not row["found"][0])
 
 
-def _chunks(frames: Iterable[Any]) -> Iterator[list[Array]]:
-    chunk, total = [], 0
-    for frame in frames:
-        # A decoder may fill one buffer again and again.
-        chunk.append(np.array(frame))
-        total += chunk[-1].nbytes
-        if total >= CHUNK_BYTES or len(chunk) == CHUNK_FRAMES:
-            yield chunk
-            chunk, total = [], 0
-    if chunk:
-        yield chunk
-
-
 def track(model: Any, frames: Iterable[Any]) -> Segmentation:
     """Follow the object through a clip, and smooth its motion in both directions.
 
@@ -170,7 +157,8 @@ def track(model: Any, frames: Iterable[Any]) -> Segmentation:
     (10, 33, 2)
     """
     tracker, rows, sizes, cuts = Tracker(model), [], [], []
-    for chunk in _chunks(frames):
+    # The frames are copied, because a decoder may fill one buffer again and again.
+    for chunk in batches((frame, frame.nbytes) for frame in map(np.array, frames)):
         state = tracker._searcher.prepare(chunk)
         fresh = tracker._search(state)
         sizes.append(image_sizes(state.inputs))
@@ -192,6 +180,6 @@ def track(model: Any, frames: Iterable[Any]) -> Segmentation:
         strict=True,
     )
     findings["guess"] = np.concatenate(
-        [smooth(state.atlas.charts, *part) for part in parts]
+        [smooth(*part) for part in parts]
     )
     return Segmentation._of(findings, state.frame, np.concatenate(sizes))

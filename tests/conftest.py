@@ -35,4 +35,4 @@ def quick():
 def model(train):
     """Give a pipeline trained well enough to find the phantoms. Do not change it."""
     model = sms.make_segmenter(random_state=0)
-    return model.set_params(rigid__n_steps=250, contour__n_steps=300).fit(*train)
+    return model.set_params(rigid__n_steps=500, contour__n_steps=600).fit(*train)

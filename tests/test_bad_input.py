@@ -180,3 +180,20 @@ def test_a_wide_table_is_not_taken_for_images():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(50, 300)), rng.uniform(2, 9, (50, 6))
     assert sms.DBNRigidDetector().fit(X, y).predict(X).shape == y.shape
+
+
+@pytest.mark.parametrize(
+    ("images", "message"),
+    [
+        (np.broadcast_to(np.float32(0), (1, 10**5, 10**5)), "67,108,864 pixels"),
+        (np.broadcast_to(np.float32(0), (10**8, 64, 64)), "1,000,000 a call"),
+    ],
+)
+def test_images_past_the_limits_are_refused_before_they_are_read(model, images, message):
+    with pytest.raises(ValueError, match=message):
+        model.predict(images)
+
+
+def test_contours_past_the_limit_are_refused_before_they_are_read(quick, train):
+    with pytest.raises(ValueError, match="over the limit of 2,000"):
+        quick().fit(train[0], np.broadcast_to(5.0, (60, 10**9, 2)))

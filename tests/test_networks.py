@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from skmanifoldseg._dbn.layers import Convolution
+from skmanifoldseg._dbn.layers import Convolution, grid_patches, ring_runs, runs
 from skmanifoldseg._dbn.networks import dense_network
 from skmanifoldseg._dbn.noise import Noise
 from skmanifoldseg._dbn.rbm import GaussianRBM
 from skmanifoldseg._domain.images import ImageDomain
-from skmanifoldseg._domain.pyramid import Pyramid
+from skmanifoldseg._domain.pyramid import Pyramid, halve
 from skmanifoldseg._frame import Frame
 from skmanifoldseg._search.beam import Beam, fuse
 
@@ -65,59 +65,66 @@ def test_pretraining_turns_filters_towards_the_data(activation):
     assert share_in_plane(0) < 0.2 < 0.8 < share_in_plane(100)
 
 
-def test_convolution_is_its_rbm_on_patches_and_closes_the_ring():
+def test_convolution_is_torchs_round_a_ring():
     noise = Noise(0, torch.float32)
-    layer = Convolution(2, 5, (3, 4), stride=(1, 2), padding=(0, 1), ring=True)
+    layer = Convolution(2, 5, grid_patches(ring_runs(7), runs(8, 4, stride=2)))
     layer.weight.data = noise.normal(5, 24)
     x = noise.normal(3, 7, 8, 2)
-    assert_close(layer.visible(x) @ layer.weight.T, layer(x).reshape(-1, 5))
-    assert_close(layer(x.roll(2, 1)), layer(x).roll(2, 1))
+    ring = torch.cat([x[:, -1:], x, x[:, :1]], 1).permute(0, 3, 1, 2)
+    kernel = layer.weight.view(5, 3, 4, 2).permute(0, 3, 1, 2)
+    expected = torch.conv2d(ring, kernel, stride=(1, 2)).permute(0, 2, 3, 1)
+    assert_close(layer(x).view(3, 7, 3, 5), expected)
 
 
 @given(
     seed=st.integers(0, 1000),
     height=st.integers(100, 140),
     width=st.integers(100, 140),
-    spacing=st.sampled_from([0.5, 1, 2, 4, 8]),
+    level=st.integers(0, 3),
     zoom=st.sampled_from([1, 0.5, 0.7]),
 )
-def test_samples_of_a_ramp_are_exact_to_sub_pixel(seed, height, width, spacing, zoom):
+def test_samples_of_a_ramp_are_exact_to_sub_pixel(seed, height, width, level, zoom):
     y, x = np.mgrid[:height, :width].astype(np.uint8)
-    size = (round(zoom * width), round(zoom * height))
-    pyramid = Pyramid([x, y], np.zeros((2, 2), int), np.array([width, height]), size)
-    points = Noise(seed, torch.float32).uniform(1, 1, 2, 50, low=20, high=80)
-    values = pyramid.sample(points.repeat(2, 1, 1, 1), torch.full((2, 1), spacing))
-    read = (values * pyramid.span + pyramid.black)[:, 0]
-    assert_close(read, points[0, 0], atol=0.001 if zoom == 1 else 0.1, rtol=0)
+    pyramid = Pyramid.of([x, y], 1, (round(zoom * height), round(zoom * width)))
+    points = Noise(seed, torch.float32).uniform(1, 1, 50, 2, low=20, high=80)
+    grid = (points + 0.5) * 2 / torch.tensor([width, height]) - 1
+    values = pyramid.sample(level, grid.repeat(2, 1, 1, 1))
+    read = (values - pyramid._offset) / pyramid._gain
+    assert_close(read[:, 0, :, 0].T, points[0, 0], atol=0.01, rtol=0)
 
 
-@pytest.mark.parametrize("spacing", [1, 2, 4, 1000])
-def test_the_border_continues_at_every_level(spacing):
+def test_halving_even_sides_is_bilinear():
+    planes = Noise(0, torch.float32).normal(2, 3, 8, 12)
+    assert_close(halve(planes), torch.nn.functional.avg_pool2d(planes, 2))
+
+
+@pytest.mark.parametrize("level", [0, 1, 2, 4])
+def test_the_border_continues_at_every_level(level):
     image = np.zeros((64, 64))
     image[:, 32:] = 1
-    pyramid = Pyramid([image], np.zeros((1, 2), int), np.array([64, 64]), (64, 64))
-    points = torch.tensor([[[[-500.0, 500, 500], [10, -500, 500]]]])
-    values = pyramid.sample(points, torch.full((1, 1), spacing))
-    assert_close(values[0, 0], torch.tensor([0.0, 1, 1]), atol=1e-4, rtol=0)
+    grid = torch.tensor([[[[-9.0, 0], [9, -9], [9, 9]]]])
+    values = Pyramid.of([image], 1, (64, 64)).sample(level, grid)
+    assert_close(values.ravel(), torch.tensor([0.0, 1, 1]), atol=1e-3, rtol=0)
 
 
 @pytest.fixture(scope="module")
 def domain(train):
-    return ImageDomain.fit(Frame(np.array([96, 96]), (33, 2)), train[1])
+    return ImageDomain.fit(Frame(np.array([96, 96]), (33, 2)), *train)
 
 
 @given(seed=st.integers(0, 1000))
 def test_true_offsets_step_to_the_aim(domain, train, seed):
     truths = torch.tensor(train[1].reshape(60, 1, 66), dtype=torch.float32)
-    stages = domain.rigid_stages((8,), "relu", steps=True)
+    stages = domain.rigid_stages(2, (8,), "relu", steps=True)
     for stage in [*stages, domain.contour_stage((2, 2), "relu", lines=False)]:
         aims = stage.aim(truths)
         off = stage.perturb(aims, truths.flip(0), Noise(seed, torch.float32))
-        assert_close(stage.step(off, stage.offsets(off, aims)), aims, atol=0.01, rtol=0)
+        axes = stage.axes(off)
+        assert_close(stage.step(axes, stage.offsets(axes, aims)), aims, atol=0.01, rtol=0)
 
 
 def test_fusion_weighs_what_agrees_and_ignores_the_rest(domain, train):
     best = torch.tensor(train[1][0].ravel())
     points = torch.stack([best + 40, best, best + 0.3])[None]
-    beam = Beam(points, torch.tensor([[0.55, 0.6, 0.3]]).log(), torch.zeros(1, 3))
+    beam = Beam(points, torch.tensor([[0.55, 0.6, 0.3]]).log(), torch.zeros(1, 3, dtype=int)).best(3)
     assert_close(fuse(domain, beam, "consensus")[0], best + 0.1, atol=1e-3, rtol=0)

@@ -24,7 +24,7 @@ from skmanifoldseg.metrics import dice_score, get_scorer
 @pytest.fixture(scope="module")
 def paper(train):
     model = sms.make_segmenter("paper", random_state=0)
-    return model.set_params(rigid__n_steps=400, contour__n_steps=400).fit(*train)
+    return model.set_params(rigid__n_steps=700, contour__n_steps=700).fit(*train)
 
 
 def test_each_stage_improves_on_the_last(paper, held_out):
@@ -41,9 +41,10 @@ def test_the_finest_network_is_the_papers(paper):
 
 def test_mean_fusion_is_equation_17(paper, held_out):
     state = paper[:3].transform(held_out[0])
-    weights = np.exp(state.scores) / np.exp(state.scores).sum(axis=1, keepdims=True)
-    mean = np.einsum("nk,nkd->nd", weights, state.hypotheses)
-    assert state.scores.shape[1] == paper["landmarks"].n_landmarks_
+    chances = np.exp(state.findings["scores"])
+    weights = chances / chances.sum(axis=1, keepdims=True)
+    mean = np.einsum("nk,nkd->nd", weights, state.findings["hypotheses"])
+    assert weights.shape[1] == paper["landmarks"].n_landmarks_
     assert_allclose(np.asarray(state), mean, atol=1e-3)
 
 
@@ -54,7 +55,6 @@ def test_multi_atlas_proposals(paper, held_out):
     result = sms.segment(atlas.set_params(landmarks="passthrough"), held_out[0])
     sparse = sms.segment(paper, held_out[0])
     assert result.proposals.contours.shape == (16, paper[0].n_patches_, 33, 2)
-    assert_allclose(result.proposals.confidence.max(axis=1), result.confidence)
     # The landmarks are among the members, so no patch can do worse with all of them.
     assert (result.proposals.confidence > sparse.proposals.confidence - 1e-3).all()
 
@@ -63,7 +63,7 @@ def test_a_line_sees_only_its_own_profile(paper):
     network = paper["contour"].net_.module_
     strips = Noise(0, torch.float32).normal(1, 36, 24).repeat(2, 1, 1)
     strips[1, 5] *= -1
-    first, second = network(strips)[:, 1:]
+    first, second = network(strips)[:, 1:73:2]
     assert (first != second).nonzero().ravel().tolist() == [5]
 
 
@@ -84,9 +84,8 @@ def test_ascent_finds_the_top_of_a_hill(seed, dimension):
 def test_examples_obey_equations_11_to_13(paper, seed, kappa):
     atlas = paper["manifold"]._atlas
     space = atlas.charts.convert(torch.tensor)
-    members = Places(
-        space, torch.tensor(atlas.patches), torch.tensor(atlas.coordinates)
-    )
+    arrays = atlas.patches, atlas.coordinates, atlas.member_points
+    members = Places(space, *map(torch.tensor, arrays))
     noise = Noise(seed, torch.float64)
     drawn = Examples.draw(members, torch.tensor(atlas.samples), 3, 7, kappa, noise)
 

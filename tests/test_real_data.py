@@ -5,12 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from common import Split, read_splits
+from common import SETS, Split, read_splits
 
 import skmanifoldseg as sms
 
 DATA = os.environ.get("SKMANIFOLDSEG_DATA")
-SETS = ["echo-4ch", "echo-2ch", "mri-sunnybrook", "lips-imm", "lips-london"]
 
 pytestmark = pytest.mark.skipif(not DATA, reason="SKMANIFOLDSEG_DATA is not set")
 
@@ -32,6 +31,6 @@ def test_annotations_are_accepted_until_their_starts_are_shuffled(name):
 def test_a_short_fit_finds_the_object(name, floor):
     train, test = read_splits(Path(DATA, name))
     model = sms.make_segmenter(random_state=0)
-    model.set_params(rigid__n_steps=400, contour__n_steps=400)
+    model.set_params(rigid__n_steps=700, contour__n_steps=700)
     model.fit(train.images, train.contours)
     assert test.dice(model.predict(test.images)).mean() > floor

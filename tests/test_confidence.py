@@ -1,0 +1,103 @@
+"""Whether a model knows when it is wrong."""
+
+import pickle
+
+import numpy as np
+import pytest
+import shapely
+import sklearn
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+
+import skmanifoldseg as sms
+from skmanifoldseg._calibration import _fit_odds
+from skmanifoldseg._dbn.noise import Noise
+from skmanifoldseg._trial import Trial
+
+
+@pytest.fixture(scope="module")
+def foreign():
+    rng = np.random.default_rng(0)
+    leaves = sms.datasets.make_leaves(6, image_size=96, random_state=0)[0]
+    flat = [np.full((96, 96), value) for value in (0, 200)]
+    return [*flat, *rng.uniform(size=(6, 96, 96)), *leaves[..., 0]]
+
+
+def test_the_object_is_found_and_other_things_are_not(model, held_out, foreign):
+    own, other = sms.segment(model, held_out[0]), sms.segment(model, foreign)
+    assert own.found.all()
+    assert 0.8 < own.confidence.mean() <= 1
+    assert not other.found.any()
+    assert 0 <= other.confidence.min() <= other.confidence.max() < 0.5
+
+
+def test_predict_warns_once_and_names_the_rows(model, held_out, foreign):
+    images = [held_out[0][0], foreign[0], held_out[0][1], foreign[2]]
+    with pytest.warns(sms.ObjectNotFoundWarning, match="rows 1, 3;") as caught:
+        assert model.predict(images).shape == (4, 33, 2)
+    (warning,) = caught
+    assert pickle.loads(pickle.dumps(warning.message)).rows == [1, 3]
+
+
+@pytest.mark.filterwarnings("error")
+def test_only_predict_warns_and_only_of_misses(model, held_out, foreign):
+    model.predict(held_out[0])
+    assert model.score(foreign[:2], held_out[1][:2]) < 0.8
+
+
+def test_two_deviations_cover_the_border_at_any_resolution(model, held_out):
+    for zoom in (1, 3):
+        result = sms.segment(model, held_out[0].repeat(zoom, 1).repeat(zoom, 2))
+        borders = shapely.linearrings((held_out[1] + 0.5) * zoom - 0.5)
+        errors = shapely.distance(shapely.points(result.contours), borders[:, None])
+        assert 0.85 < np.mean(errors < 2 * result.point_std) < 0.995
+
+
+@given(seed=st.integers(0, 1000), n_groups=st.integers(2, 30))
+def test_a_trial_holds_out_whole_groups_and_never_all(seed, n_groups):
+    groups = np.random.default_rng(seed).permutation(np.arange(60) % n_groups)
+    trial = Trial.draw(60, groups, 0.2, Noise(seed, torch.float32))
+    assert 0 < trial.held_out.sum() < 60
+    assert not set(groups[trial.held_out]) & set(groups[~trial.held_out])
+    assert sorted(trial.rows) == np.flatnonzero(trial.held_out).tolist()
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_groups_reach_the_detector(quick, train, routing):
+    name = "groups" if routing else "rigid__groups"
+    groups = np.arange(60) // 10
+    with sklearn.config_context(enable_metadata_routing=routing):
+        state = quick()[:3].fit_transform(*train, **{name: groups})
+        assert np.bincount(groups[state.trial.held_out]).tolist()[-1] == 10
+        assert state.trial.held_out.sum() == 10
+        with pytest.raises(ValueError, match="60 images but 5 groups"):
+            quick().fit(*train, **{name: groups[:5]})
+
+
+def test_the_trial_meets_networks_that_have_not_seen_its_images(quick, train):
+    def trial(images):
+        detector = quick(rigid__n_steps=20, rigid__batch_size=8)[:3]
+        return detector.fit_transform(images, train[1]).trial
+
+    first = trial(train[0])
+    changed = train[0].copy()
+    changed[first.rows[0]] = 255 - changed[first.rows[0]]
+    others = slice(1, len(first.rows))
+    scores = [t.findings["guess"][others] for t in (first, trial(changed))]
+    assert np.median(np.abs(scores[0] - scores[1])) < 0.5
+
+
+def test_odds_are_those_of_the_outcomes():
+    rng = np.random.default_rng(0)
+    evidence = rng.normal(5, 2, (20_000, 2))
+    outcomes = rng.uniform(size=20_000) < expit(evidence @ [1, -0.5] - 2)
+    odds = _fit_odds(evidence, outcomes, np.ones(20_000))
+    np.testing.assert_allclose(odds, [1, -0.5, -2], atol=0.15)
+
+
+def test_a_table_has_no_segmentation(quick):
+    table = np.random.default_rng(0).normal(size=(20, 3))
+    with pytest.raises(ValueError, match="model of images"):
+        sms.segment(quick().fit(table, table[:, 0]), table)
