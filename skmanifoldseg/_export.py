@@ -73,7 +73,7 @@ def export_onnx(model: Any, path: PathLike) -> None:
     path : str or path-like
         The file to write. An earlier one is replaced only once this one is complete.
     """
-    require("onnxscript")
+    passes = require("onnxscript.ir.passes.common")
     searcher = Searcher(model)
     for step in searcher.before + searcher.networks:
         if not isinstance(step, Step):
@@ -95,6 +95,6 @@ def export_onnx(model: Any, path: PathLike) -> None:
             verbose=False,
         )
     # The exporter notes a stack trace, with this machine's folders, on every node.
-    require("onnx_ir.passes.common").ClearMetadataAndDocStringPass()(program.model)
+    passes.ClearMetadataAndDocStringPass()(program.model)
     with atomic(path) as partial:
         program.save(partial)

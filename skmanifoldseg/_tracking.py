@@ -179,7 +179,5 @@ def track(model: Any, frames: Iterable[Any]) -> Segmentation:
         np.split(weights, cuts),
         strict=True,
     )
-    findings["guess"] = np.concatenate(
-        [smooth(*part) for part in parts]
-    )
+    findings["guess"] = np.concatenate([smooth(*part) for part in parts])
     return Segmentation._of(findings, state.frame, np.concatenate(sizes))

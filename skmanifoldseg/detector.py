@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from ._base import HasMethods, Interval, Step, StrOptions
 from ._domain.images import ImageDomain
@@ -272,6 +273,11 @@ class DBNRigidDetector(NetworkStep):
     def _max_rows(self, starts: Places) -> int:
         return MAX_HYPOTHESES // self._searcher.breadth(starts)
 
+    def _strangeness(self, data: Any, points: Tensor) -> Tensor:
+        """Say how unlike the training objects hypotheses ``(n, K, D)`` look."""
+        views = (expert.strangeness(data, points) for expert in self._searcher.experts)
+        return reduce(torch.add, views).view(points.shape[:2])
+
     def _search(
         self, data: Any, starts: Places, known: Findings, n: int, wanted: Container[str]
     ) -> Findings:
@@ -279,7 +285,13 @@ class DBNRigidDetector(NetworkStep):
             trace = self._searcher.resume(data, known["expected"])
         else:
             trace = self._searcher.run(data, starts, n)
-        beam = trace[-1].best(trace[-1].scores.shape[1])
+        beam, images = trace[-1], isinstance(self._domain, ImageDomain)
+        # Of the few that are left, the most familiar is more often right than the one
+        # that was most confident on the way.
+        judged = images and isinstance(self._searcher, SteppingSearch)
+        if judged:
+            beam = beam._replace(scores=self._strangeness(data, beam.points) / -2)
+        beam = beam.best(beam.scores.shape[1])
         guess = fuse(self._domain, beam, self._fusion)
         findings = {
             "guess": guess,
@@ -289,11 +301,13 @@ class DBNRigidDetector(NetworkStep):
         }
         if isinstance(self._domain, ImageDomain):
             radii = self._domain.canvas.poser.radii(guess)
-            views = (
-                e.strangeness(data, guess[:, None]) for e in self._searcher.experts
+            strangeness = (
+                -2 * beam.scores[:, :1]
+                if judged
+                else self._strangeness(data, guess[:, None])
             )
-            findings["strangeness"] = strangeness = reduce(torch.add, views)
-            findings["evidence"] = torch.cat([strangeness[:, None], radii.log()], 1)
+            findings["strangeness"] = strangeness[:, 0]
+            findings["evidence"] = torch.cat([strangeness, radii.log()], 1)
             findings["errors"] = radii.expand(-1, guess.shape[1] // 2)
         if "paths" in wanted:
             findings["paths"] = paths(trace)

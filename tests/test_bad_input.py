@@ -189,7 +189,9 @@ def test_a_wide_table_is_not_taken_for_images():
         (np.broadcast_to(np.float32(0), (10**8, 64, 64)), "1,000,000 a call"),
     ],
 )
-def test_images_past_the_limits_are_refused_before_they_are_read(model, images, message):
+def test_images_past_the_limits_are_refused_before_they_are_read(
+    model, images, message
+):
     with pytest.raises(ValueError, match=message):
         model.predict(images)
 

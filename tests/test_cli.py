@@ -15,7 +15,7 @@ from scipy import ndimage
 
 import skmanifoldseg as sms
 from skmanifoldseg import _pipeline, cli, io
-from skmanifoldseg.cli import _outline, _parser
+from skmanifoldseg.cli import _parser
 
 BRIEF = ["--param", "rigid__n_steps=5", "--param", "contour__n_steps=5"]
 SPACING = (1.5, 2)
@@ -79,7 +79,7 @@ def test_help_imports_nothing_heavy(tmp_path):
     output = python(script, tmp_path).stdout
     assert "--volumes" in output
     assert output.endswith("set()\n")
-    assert set(_pipeline.PRESETS) <= set(_parser.PRESETS)
+    assert set(_pipeline.PRESETS) == set(_parser.PRESETS)
 
 
 def test_points_option():
@@ -297,7 +297,7 @@ def test_frames_of_no_cine_are_outlined_in_chunks(saved, tmp_path, monkeypatch, 
         return real(model, frames)
 
     sizes = []
-    monkeypatch.setattr(_outline, "CHUNK_FRAMES", 16)
+    monkeypatch.setattr("skmanifoldseg._batches.MAX_ITEMS", 16)
     monkeypatch.setattr(sms, "segment", segment)
     path = write_volume(tmp_path / "v.nii", volume(beat(50)))
     assert run("predict", saved, path, "-o", tmp_path) == 0

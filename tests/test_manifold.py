@@ -77,7 +77,7 @@ def test_principal_angles_match_scipy(seed, ambient, dimension):
 def test_a_chart_undoes_its_parameterisation(seed, n, width):
     rng = np.random.default_rng(seed)
     atlas = PatchManifold().fit(rng.normal(size=(n, width)))._atlas
-    back = atlas.charts.coordinates(atlas.patches, atlas.member_points())
+    back = atlas.charts.coordinates(atlas.patches, atlas.member_points)
     assert_allclose(back, atlas.coordinates, atol=1e-7)
 
 

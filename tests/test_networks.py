@@ -120,11 +120,15 @@ def test_true_offsets_step_to_the_aim(domain, train, seed):
         aims = stage.aim(truths)
         off = stage.perturb(aims, truths.flip(0), Noise(seed, torch.float32))
         axes = stage.axes(off)
-        assert_close(stage.step(axes, stage.offsets(axes, aims)), aims, atol=0.01, rtol=0)
+        assert_close(
+            stage.step(axes, stage.offsets(axes, aims)), aims, atol=0.01, rtol=0
+        )
 
 
 def test_fusion_weighs_what_agrees_and_ignores_the_rest(domain, train):
     best = torch.tensor(train[1][0].ravel())
     points = torch.stack([best + 40, best, best + 0.3])[None]
-    beam = Beam(points, torch.tensor([[0.55, 0.6, 0.3]]).log(), torch.zeros(1, 3, dtype=int)).best(3)
+    beam = Beam(
+        points, torch.tensor([[0.55, 0.6, 0.3]]).log(), torch.zeros(1, 3, dtype=int)
+    ).best(3)
     assert_close(fuse(domain, beam, "consensus")[0], best + 0.1, atol=1e-3, rtol=0)

@@ -124,7 +124,6 @@ def test_json_of_the_wrong_structure_gives_only_value_errors(scratch, odd):
                 read_or_refuse(scratch / "a.json", points)
 
 
-@pytest.mark.xfail(raises=OSError, strict=True, reason="a bad offset fails in seek")
 @example(method=zipfile.ZIP_DEFLATED, edits=[(-3, 1)])  # the offset of the directory
 @settings(max_examples=150)
 @given(

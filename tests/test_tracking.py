@@ -53,7 +53,7 @@ def test_blank_frames_are_marked_and_the_track_recovers(model, clip, follow):
 @pytest.mark.parametrize("follow", [sms.track, live])
 def test_nothing_is_blended_across_a_cut(model, clip, follow):
     frames = np.concatenate([clip[0][:12], np.roll(clip[0][12:24], 18, axis=2)])
-    truth = np.concatenate([clip[1][:12], clip[1][12:24] + [18, 0]])
+    truth = np.concatenate([clip[1][:12], np.add(clip[1][12:24], [18, 0])])
     assert dice_score(truth, follow(model, frames).contours, average=False).min() > 0.8
 
 
@@ -92,7 +92,9 @@ def test_a_tracker_does_not_grow_and_can_be_reset(model, clip):
     assert_array_equal(tracker.update(clip[0][0]).contours, first)
 
 
-@pytest.mark.parametrize(("preset", "params"), [("paper", {}), ("default", {"rigid": "passthrough"})])
+@pytest.mark.parametrize(
+    ("preset", "params"), [("paper", {}), ("default", {"rigid": "passthrough"})]
+)
 def test_other_models_track_too(quick, train, clip, preset, params):
     model = quick(preset, **params).fit(train[0][:8], train[1][:8])
     assert np.isfinite(live(model, clip[0][:3]).contours).all()

@@ -1,6 +1,6 @@
 """Run a model over scans, a bounded number of frames at a time."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple, Self
@@ -10,13 +10,12 @@ from tqdm import tqdm
 
 import skmanifoldseg as sms
 
+from .._batches import batches
 from .._typing import Array
 from ..geometry import as_contours
 from ..io._scan import stream
 from ..io._scan_source import Source
 from ._inputs import Job
-
-CHUNK_BYTES, CHUNK_FRAMES = 2**26, 256
 
 Frames = Generator[Array, None, None]
 
@@ -53,19 +52,6 @@ class Outlined:
         return stream(self.source, color=True) if self.still is None else [self.still]
 
 
-def chunks(items: Iterable[tuple[Any, int]]) -> Iterator[list[Any]]:
-    """Gather items, each given with its size in bytes, into lists of bounded size."""
-    chunk, total = [], 0
-    for item, size in items:
-        chunk.append(item)
-        total += size
-        if total >= CHUNK_BYTES or len(chunk) == CHUNK_FRAMES:
-            yield chunk
-            chunk, total = [], 0
-    if chunk:
-        yield chunk
-
-
 def with_bar(frames: Iterable[Array], title: str, n: int) -> Frames:
     """Show the progress through a scan that takes long."""
     yield from tqdm(frames, title, n or None, unit="frame", delay=1, leave=False)
@@ -78,7 +64,7 @@ def outline_scan(model: Any, job: Job, source: Source, axis: str | None) -> Outl
     frames = with_bar(stream(source, color=True), "Frames", source.n_frames)
     runs: Iterable[Iterable[Array]]
     if not is_tracked:
-        runs = chunks((frame, frame.nbytes) for frame in frames)
+        runs = batches((frame, frame.nbytes) for frame in frames)
     elif axis == "time":
         runs = [frames]
     else:

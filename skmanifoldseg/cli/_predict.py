@@ -10,6 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from .. import measure
+from .._batches import batches
 from .._files import staged
 from .._typing import Array
 from ..io._scan import stream
@@ -17,7 +18,7 @@ from ._common import load_model
 from ._console import can_draw, refuse_to_replace, say, write_table
 from ._describe import Describer, Row, spacing_of
 from ._inputs import Inputs, Job
-from ._outline import Outlined, chunks, outline_scan, outline_stills
+from ._outline import Outlined, outline_scan, outline_stills
 from ._outputs import ScanFiles
 from ._subjects import subject_volumes
 from ._tables import TABLES, Tables, add_measurements
@@ -74,7 +75,7 @@ class _Run:
 
     def _outline(self, save: Save) -> None:
         with tqdm(desc="Outlining", total=len(self.jobs), unit="scan") as bar:
-            for stills in chunks(self._stills(bar, save)):
+            for stills in batches(self._stills(bar, save)):
                 together = []
                 with suppress(ValueError):  # one by one, the culprit is named
                     together = outline_stills(self.model, stills)

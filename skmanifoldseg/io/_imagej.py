@@ -66,5 +66,5 @@ def read_rois(path: Path) -> list[Outline]:
             for roi, entry in zip(rois, entries, strict=True):
                 roi.name = roi.name or Path(entry.filename).stem
         return [outline for roi in rois for outline in _outlines(roi, path.stem)]
-    except (*_BROKEN, zlib.error) as error:
+    except (*_BROKEN, OSError, zlib.error) as error:
         raise ValueError(f"it is not a readable ImageJ file ({error}).") from error

@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from .._limits import MAX_PIXELS
 from .._typing import Array
 from ._scan_grid import Grid, Turn
 
-MAX_FRAME_PIXELS = 2**26
 MAX_FRAMES = 100_000
 MAX_PIXELS_AT_ONCE = 2**31
 
@@ -51,10 +51,10 @@ class Source(Header):
 def check_size(shape: Any, n_frames: int, *, at_once: bool = False) -> None:
     """Refuse what is past the limits, before memory is taken for it."""
     height, width = map(int, shape[:2])
-    if not 0 < height * width <= MAX_FRAME_PIXELS:
+    if not 0 < height * width <= MAX_PIXELS:
         raise ValueError(
             f"a frame of {width} x {height} is outside the limit of 1 to "
-            f"{MAX_FRAME_PIXELS:,} pixels."
+            f"{MAX_PIXELS:,} pixels."
         )
     if n_frames > MAX_FRAMES:
         raise ValueError(f"{n_frames:,} frames are past the limit of {MAX_FRAMES:,}.")

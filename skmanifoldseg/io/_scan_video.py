@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from .._limits import MAX_PIXELS
 from .._optional import require
 from .._typing import Array
-from ._scan_source import MAX_FRAME_PIXELS, Source, check_size, positive
+from ._scan_source import Source, check_size, positive
 
 VIDEO_SUFFIXES = (".avi", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".wmv", ".mpg")
 # FFmpeg goes by content, and a playlist would have it open other files.
 _OPTIONS = {
     "format_whitelist": "avi,mov,matroska,asf,mpeg,mpegts,mpegvideo",
-    "max_pixels": str(MAX_FRAME_PIXELS),
+    "max_pixels": str(MAX_PIXELS),
 }
 
 
