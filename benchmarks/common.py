@@ -1,6 +1,7 @@
 """Reading the benchmark sets, scoring against their masks, and printing tables."""
 
 import argparse
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ import pandas as pd
 import torch
 from PIL import Image
 
+from skmanifoldseg import ObjectNotFoundWarning
 from skmanifoldseg.geometry import contours_to_masks
 
 SETS = ["echo-4ch", "echo-2ch", "mri-sunnybrook", "lips-imm", "lips-london"]
@@ -74,6 +76,14 @@ def ms_per_frame(model: Any, images: list[np.ndarray], repeats: int = 5) -> floa
     return 1e3 * float(np.median(times)) / len(images)
 
 
+def span(values: np.ndarray, spec: str) -> str:
+    """Give the mean of some runs and, if they differ, their range."""
+    mean, low, high = (
+        format(v, spec) for v in (values.mean(), values.min(), values.max())
+    )
+    return mean if low == high else f"{mean} ({low} to {high})"
+
+
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Print rows as they come, as Markdown."""
     print("\n|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
@@ -87,6 +97,7 @@ def data_parser(
 ) -> argparse.ArgumentParser:
     """Start a command line that takes the folder of sets, and use one core."""
     torch.set_num_threads(1)
+    warnings.simplefilter("ignore", ObjectNotFoundWarning)
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
         "--data", type=Path, required=True, help="folder with one subfolder a set"

@@ -1,6 +1,5 @@
 """Test the papers' claims, and measure what each part of the default model gains."""
 
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -187,7 +186,6 @@ def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=EXPERIMENTS)
     args = parser.parse_args()
-    warnings.simplefilter("ignore", sms.ObjectNotFoundWarning)
     for name in args.only:
         print(f"\n## {EXPERIMENTS[name].__doc__}", flush=True)
         EXPERIMENTS[name](args.cache, args.data)

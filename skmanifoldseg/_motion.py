@@ -1,4 +1,4 @@
-"""Motion models of flat contours, in the coordinates of the manifold's charts."""
+"""How flat contours move from frame to frame: a filter, and a smoother."""
 
 import numpy as np
 from scipy import sparse
@@ -8,10 +8,10 @@ from ._atlas.charts import Charts
 from ._typing import Array
 
 # The share of a surprise that goes into the contour and into its velocity.
-CHART_GAINS, RESIDUAL_GAINS = (0.85, 0.5), (0.7, 0.2)
+CHART_GAINS, RESIDUAL_GAINS = (0.7, 0.4), (0.4, 0.1)
 DAMPING = 0.8  # of the velocity, in each frame
-ORDER = 2  # of the differences that smoothing keeps small
-STIFFNESSES = np.logspace(-2, 4, 19)
+ORDER = 3  # of the differences that smoothing keeps small
+STIFFNESSES = np.logspace(-2, 2, 13)  # stiffer ones flatten the beats of the clip
 
 
 def _nearest_axes(charts: Charts, point: Array) -> Array:
@@ -63,6 +63,8 @@ def _smooth_columns(values: Array, weights: Array) -> Array:
         misfit = (weighted * (values - smooth)).sum(axis=0).clip(min=1e-12)
         cost = n_free * np.log(misfit) + 2 * np.log(factor[0]).sum()
         cost -= (n - ORDER) * np.log(stiffness)
+        # A second round on what is left gives back the peaks that the first took off.
+        smooth += cho_solve_banded((factor, True), weighted - weights[:, None] * smooth)
         best[:, cost < least] = smooth[:, cost < least]
         least = np.minimum(cost, least)
     return best
@@ -79,5 +81,9 @@ def smooth(points: Array, weights: Array) -> Array:
         return points
     mean = points[used].mean(axis=0)
     axes = np.linalg.svd(points[used] - mean, full_matrices=False)[2]
-    coordinates = (points - mean) @ axes.T
-    return mean + _smooth_columns(coordinates, weights / weights[used].mean()) @ axes
+    coordinates = _smooth_columns(
+        (points - mean) @ axes.T, weights / weights[used].mean()
+    )
+    # Before the first sighting and after the last, the contour stays where it is.
+    frames = np.arange(len(points)).clip(*np.flatnonzero(used)[[0, -1]])
+    return mean + coordinates[frames] @ axes
