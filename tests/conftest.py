@@ -36,3 +36,11 @@ def model(train):
     """Give a pipeline trained well enough to find the phantoms. Do not change it."""
     model = sms.make_segmenter(random_state=0)
     return model.set_params(rigid__n_steps=500, contour__n_steps=600).fit(*train)
+
+
+@pytest.fixture(scope="module")
+def short_hidden_detector():
+    """Shorten the training of the detector that a lone regressor builds."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sms.DBNRigidDetector, "_full_steps", 40)
+        yield

@@ -14,6 +14,9 @@ from scipy.special import expit
 import skmanifoldseg as sms
 from skmanifoldseg._calibration import _fit_odds
 from skmanifoldseg._dbn.noise import Noise
+from skmanifoldseg._domain.tables import TableDomain
+from skmanifoldseg._search.samples import Sampler
+from skmanifoldseg._search.training import Trainer, TrainingSet
 from skmanifoldseg._trial import Trial
 
 
@@ -76,17 +79,24 @@ def test_groups_reach_the_detector(quick, train, routing):
             quick().fit(*train, **{name: groups[:5]})
 
 
-def test_the_trial_meets_networks_that_have_not_seen_its_images(quick, train):
-    def trial(images):
-        detector = quick(rigid__n_steps=20, rigid__batch_size=8)[:3]
-        return detector.fit_transform(images, train[1]).trial
+def test_the_blind_network_has_not_seen_the_held_out_rows():
+    table = np.arange(20.0)[:, None]
+    domain, noise = TableDomain.fit(table, table), Noise(0, torch.float64)
+    training = TrainingSet(domain, table, table, table, table[:, 0] >= 15, noise)
+    sampler = Sampler(training, training.targets[:, None], 0.3, 0.2, 0.3)
+    seen = []
 
-    first = trial(train[0])
-    changed = train[0].copy()
-    changed[first.rows[0]] = 255 - changed[first.rows[0]]
-    others = slice(1, len(first.rows))
-    scores = [t.findings["guess"][others] for t in (first, trial(changed))]
-    assert np.median(np.abs(scores[0] - scores[1])) < 0.5
+    def draw(expert, size, whole):
+        for views, targets in sampler.batches(expert, size, whole):
+            row = views[:, 0].max() * domain.input_scale[0] + domain.input_mean[0]
+            seen.append((round(float(row)), expert.network.head.bias.detach().clone()))
+            yield views, targets
+
+    stage = domain.contour_stage((4,), "relu", lines=False)
+    trained = Trainer(noise, 20, 2, 64, 0.01, None, False).train(stage, draw, "")
+    bias_at_first_sight = next(bias for row, bias in seen if row >= 15)
+    assert torch.equal(trained.blind.network.head.bias, bias_at_first_sight)
+    assert not torch.equal(trained.expert.network.head.bias, bias_at_first_sight)
 
 
 def test_odds_are_those_of_the_outcomes():

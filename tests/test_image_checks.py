@@ -11,6 +11,8 @@ from sklearn.exceptions import NotFittedError
 
 import skmanifoldseg as sms
 
+pytestmark = pytest.mark.usefixtures("short_hidden_detector")
+
 SHORT = {"n_steps": 10, "batch_size": 16, "random_state": 0}
 ESTIMATORS = {
     "manifold": lambda quick: sms.PatchManifold(),

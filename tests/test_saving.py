@@ -51,6 +51,7 @@ def test_file_names_only_public_classes_and_holds_no_image(model, train):
     assert train[0][0, 48].tobytes() not in pickle.dumps(model)
 
 
+@pytest.mark.usefixtures("short_hidden_detector")
 def test_hidden_steps_are_saved_as_plainly(train):
     alone = sms.DBNContourRegressor(n_steps=2).fit(train[0][:3], train[1][:3])
     assert modules_named(alone) == HOMES

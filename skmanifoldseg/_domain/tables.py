@@ -58,7 +58,7 @@ class TableDomain(Record, tag="tables"):
         return members[:0]
 
     def effort(self, n_samples: int) -> float:
-        return float(np.clip(n_samples / 8000, 0.005, 1))
+        return float(np.clip(n_samples / 14000, 0.003, 1))
 
     def rigid_stages(
         self, n_filters: int, sizes: tuple[int, ...], activation: str, steps: bool

@@ -28,7 +28,9 @@ def _refuse(faulty: Any, cause: str) -> None:
 
 def check_contours(y: Any, images: Array) -> Array:
     """Give one finite contour ``(S, 2)`` an image, in that image's pixels."""
-    if (n_points := np.prod(row_shape(y), dtype=int) // 2) > MAX_POINTS:
+    shape = row_shape(y)
+    n_points = np.prod(shape, dtype=int) // 2
+    if shape[1:] in ((), (2,)) and n_points > MAX_POINTS:
         raise ValueError(
             f"The contours have {n_points:,} points, over the limit of {MAX_POINTS:,}; "
             "geometry.align_contours resamples them."
