@@ -122,6 +122,12 @@ def test_fit_refuses(data, tmp_path, capsys, more, cause):
     assert not contents(tmp_path)
 
 
+def test_splits_of_other_names_are_not_mixed(tmp_path, capsys):
+    (tmp_path / "index.csv").write_text("id,split\na,training\nb,test\n")
+    assert run("fit", tmp_path, "-o", tmp_path / "model.joblib") == 1
+    assert "Choose one of test, training with --split" in capsys.readouterr().err
+
+
 def test_evaluate_uses_the_test_split(saved, data, tmp_path, capsys):
     assert run("evaluate", saved, data, "-o", tmp_path / "scores.csv") == 0
     scores = pd.read_csv(tmp_path / "scores.csv")

@@ -50,7 +50,13 @@ def load_data(options: Namespace, usual_split: str) -> io.Dataset:
     split = options.split
     if split is None and (index := find_index(options.data)):
         splits = set(io.read_index(index).get("split", []))
-        split = usual_split if usual_split in splits else None
+        if usual_split in splits:
+            split = usual_split
+        elif len(splits) > 1:
+            raise ValueError(
+                f"{index} has no split {usual_split!r}. Choose one of "
+                f"{', '.join(sorted(splits))} with --split, or give --split all."
+            )
     split = None if split == "all" else split
     say(f"Reading {options.data}" + (f", split {split}" if split else ""))
     return io.load_dataset(

@@ -79,8 +79,8 @@ def _add_data(parser: ArgumentParser, split: str) -> None:
     add("--n-points", type=int, metavar="N", help="resample contours to N points")
     add(
         "--split",
-        help=f"a value of the index's split column, or 'all' (default: '{split}' if "
-        "the index has it, or else all)",
+        help=f"a value of the index's split column, or 'all' (default: '{split}', or "
+        "all if the index does not divide the images)",
     )
     add(
         "--skip-unpaired",
