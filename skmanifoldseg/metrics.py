@@ -16,7 +16,7 @@ from sklearn.metrics import make_scorer
 from sklearn.utils import check_array
 
 from ._typing import Array
-from .geometry import as_contours, points_along, to_polygons
+from .geometry import as_contours, as_spacing, points_along, to_polygons
 
 __all__ = [
     "average_distance",
@@ -79,15 +79,7 @@ def _check_pair(y_true: Any, y_pred: Any, spacing: Any) -> tuple[Array, Array]:
     faulty = np.flatnonzero(~np.isfinite(true).all(axis=(1, 2)))
     if faulty.size:
         raise ValueError(f"True contour {faulty[0]} contains NaN or infinity.")
-    pixel = np.asarray(1 if spacing is None else spacing, dtype=np.float64)
-    if pixel.shape not in ((), (2,), (len(true), 2)):
-        raise ValueError(
-            f"spacing must be a number, (x, y), or one (x, y) for each of the "
-            f"{len(true)} contours, not of shape {pixel.shape}."
-        )
-    if not (np.isfinite(pixel) & (pixel > 0)).all():
-        raise ValueError("spacing must be positive and finite.")
-    pixel = np.broadcast_to(pixel, (len(true), 2))[:, None]
+    pixel = as_spacing(spacing, len(true))[:, None]
     return true * pixel, predicted * pixel
 
 

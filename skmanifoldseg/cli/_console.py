@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from .._files import atomic
 from .._optional import require
-from ..io import as_text
+from ..io._table import as_text
 
 
 def say(message: object) -> None:

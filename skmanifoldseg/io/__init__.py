@@ -5,7 +5,6 @@ from ._dataset import Dataset, load_dataset
 from ._index import read_index
 from ._outline import Outline
 from ._scan import (
-    IMAGE_SUFFIXES,
     Scan,
     is_image_file,
     iter_frames,
@@ -13,15 +12,12 @@ from ._scan import (
     read_mask,
 )
 from ._scan_masks import write_mask
-from ._table import as_text
 from ._write import contour_writer, write_labelme, write_rois
 
 __all__ = [
-    "IMAGE_SUFFIXES",
     "Dataset",
     "Outline",
     "Scan",
-    "as_text",
     "contour_writer",
     "is_image_file",
     "iter_frames",

@@ -13,7 +13,7 @@ import numpy as np
 from .._typing import Array, PathLike
 from ._scan_dicom import DICOM_SUFFIXES, has_dicom_mark, read_planes
 from ._scan_picture import PICTURE_SUFFIXES, TIFF_SUFFIXES, open_picture, open_tiff
-from ._scan_pixels import as_labels, as_shown
+from ._scan_pixels import as_label_map, as_shown
 from ._scan_series import open_stack
 from ._scan_source import Header, Source, check_size, layout
 from ._scan_video import VIDEO_SUFFIXES, open_video
@@ -133,7 +133,7 @@ def stream(source: Source, color: bool, labels: bool = False) -> Iterator[Array]
             check_size(frame.shape, n_frames)
             if frame.shape[:2] != source.shape:
                 raise ValueError("its frames differ in size.")
-            frame = as_labels(frame, is_lossy) if labels else as_shown(frame, color)
+            frame = as_label_map(frame, is_lossy) if labels else as_shown(frame, color)
         yield frame
 
 

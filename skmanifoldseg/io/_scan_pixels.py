@@ -30,7 +30,7 @@ def as_shown(frame: Array, color: bool) -> Array:
     return np.ascontiguousarray(frame)
 
 
-def as_labels(frame: Array, is_lossy: bool) -> Array:
+def as_label_map(frame: Array, is_lossy: bool) -> Array:
     """Give the label of each pixel."""
     if is_lossy:
         # Compression blurs the edges. With few pixels between, there were two levels.

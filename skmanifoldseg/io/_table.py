@@ -27,25 +27,7 @@ _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
 def as_text(name: str) -> str:
-    """Keep a spreadsheet from running a name as a formula.
-
-    Parameters
-    ----------
-    name : str
-        The text of a cell.
-
-    Returns
-    -------
-    str
-        The text, behind an apostrophe if it begins with ``=``, ``+``, ``-`` or ``@``.
-        The readers of tables take the apostrophe off.
-
-    Examples
-    --------
-    >>> from skmanifoldseg.io import as_text
-    >>> as_text("=1+1"), as_text("scan")
-    ("'=1+1", 'scan')
-    """
+    """Keep a spreadsheet from running a name as a formula; `Table.text` undoes it."""
     return f"'{name}" if _FORMULA.match(str(name)) else str(name)
 
 
