@@ -292,6 +292,8 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         """
         check_is_fitted(self)
         state, device = self._as_state(X), self._device
+        if isinstance(self._domain, ImageDomain) and "guess" not in state.findings:
+            self._domain.check_colour(state.inputs)
         n, starts = len(state), self._starts(state)
         size, loaded = self._chunk_rows(self._max_rows(starts)), {}
         chunks: Iterable[tuple[slice, Any]]

@@ -7,7 +7,6 @@ from typing import Any
 _SOURCES = {
     "av": ("av", "io"),
     "matplotlib": ("matplotlib", "plot"),
-    "onnx": ("onnx", "onnx"),
     "onnxscript": ("onnxscript", "onnx"),
     "pandas": ("pandas", "io"),
     "PIL": ("pillow", "io"),

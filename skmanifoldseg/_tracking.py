@@ -140,7 +140,7 @@ def track(model: Any, frames: Iterable[Any]) -> Segmentation:
     -------
     Segmentation
         One row for each frame. Only `contours` is smoothed; where the object is not
-        `found`, it is interpolated from the frames around.
+        `found`, it is interpolated from the frames around, if there are over six.
 
     See Also
     --------

@@ -35,7 +35,7 @@ class DBNRigidDetector(NetworkStep):
 
     From every start, a network looks at a window round the hypothesis, says how
     confident it is and steps towards the object. The best hypotheses go on to a finer
-    scale. Those that end near the best are averaged by confidence.
+    scale. Of the last few, those near the one that looks most familiar are averaged.
 
     Parameters
     ----------
@@ -83,6 +83,7 @@ class DBNRigidDetector(NetworkStep):
         The share of the images, at most 200, on which the confidence is calibrated.
         They join the training only for its last 30%, and are tried on the networks as
         those were before. With 0 it is calibrated on training images, and too high.
+        With ``search="gradient"`` they never join it.
     batch_size : int, default=128
         The windows in a training batch.
     learning_rate : float, default=0.003

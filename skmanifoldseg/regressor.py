@@ -26,9 +26,8 @@ from .detector import DBNRigidDetector
 __all__ = ["DBNContourRegressor"]
 
 MAX_STRIPS = 128  # refined at once; this bounds the memory
-DOUBT_GAIN = (
-    6  # without a detector, one doubt stands for the six terms of its three scales
-)
+# Without a detector, one doubt stands for the six terms of its strangeness.
+DOUBT_GAIN = 6
 
 
 class DBNContourRegressor(NetworkStep):

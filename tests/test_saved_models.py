@@ -20,7 +20,7 @@ TOLERANCES = {"contours": 0.1, "confidence": 0.02, "found": 0, "point_std": 0.05
 
 def save_examples(folder):
     """Fit each preset on phantoms, with narrow layers to keep the files small."""
-    folder.mkdir()
+    folder.mkdir(parents=True)
     images, contours = sms.datasets.make_ventricles(43, image_size=64, random_state=0)
     np.save(folder / "images.npy", images[40:])
     for preset in PRESETS:

@@ -107,6 +107,20 @@ def test_colour_alone_shows_an_object_at_any_angle():
     model.set_params(rigid__n_steps=400, contour__n_steps=400)
     model.fit(images[:40], contours[:40])
     assert model.score(images[40:], contours[40:]) > 0.85
+    with pytest.warns(UserWarning, match="fitted on colour") as caught:
+        sms.segment(model, images[40:, ..., 0])
+    assert len(caught) == 1
+
+
+def test_a_small_object_on_a_flat_ground_is_learnt():
+    centres = np.random.default_rng(0).uniform(50, 78, (12, 1, 1, 2))
+    gaps = np.stack(np.mgrid[:128, :128][::-1], -1) - centres
+    images = np.uint8(200) * (np.linalg.norm(gaps, axis=-1) < 5)
+    angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    contours = centres[:, 0] + 5 * np.c_[np.cos(angles), np.sin(angles)]
+    model = sms.make_segmenter("fast", random_state=0)
+    model.set_params(rigid__n_steps=200, contour__n_steps=100).fit(images, contours)
+    assert model.score(images, contours) > 0.8
 
 
 def test_score_takes_weights(model, held_out):

@@ -1,5 +1,6 @@
 """The image domain: inputs are pictures, and targets are contours."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -50,6 +51,15 @@ class ImageDomain(Record, tag="images"):
         n_channels = 3 if np.mean([_is_colour(image) for image in images]) > 0.5 else 1
         size, zoom = np.asarray(frame.size), min(1.0, WORKING_RADIUS / radius)
         return cls(frame, Canvas(size, zoom, n_channels, mean_shape(contours), radius))
+
+    def check_colour(self, images: Array) -> None:
+        """Warn of images that have lost the colour which the networks rely on."""
+        if self.canvas.n_channels == 3 and all(image.ndim == 2 for image in images):
+            warnings.warn(
+                "The model was fitted on colour, but these images are grey. If their "
+                "files have colour, read them with color=True.",
+                stacklevel=2,
+            )
 
     def load(self, inputs: Array, device: str) -> Pyramid:
         zoom = None

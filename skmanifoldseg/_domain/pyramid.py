@@ -68,6 +68,10 @@ class Pyramid:
             probes.topk(N_OUTLIERS, largest=largest).values[:, -1, None, None, None]
             for largest in (False, True)
         )
+        if torch.compiler.is_exporting() or torch.any(high <= low):
+            # An object too small for the probes, on a flat ground, sets the range.
+            whole = base.amax((1, 2, 3), True) - base.amin((1, 2, 3), True)
+            high = high.where(high > low, low + whole)
         # The floor keeps the rounding errors of a flat image from becoming contrast.
         self._gain = 1 / (high - low + 1e-4 * high.abs() + 1e-12)
         self._offset = -low * self._gain

@@ -30,7 +30,7 @@ def load_model(path: Path) -> Any:
     with path.open("rb") as file:
         try:
             model = joblib.load(file)
-            sms.segment(model, [np.eye(32)])
+            sms.segment(model, np.zeros((1, 32, 32, 3)))
         except Exception as error:  # unpickling can raise anything
             raise ValueError(
                 f"{path} is cut off, or is not a fitted skmanifoldseg model of images "
