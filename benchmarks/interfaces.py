@@ -4,6 +4,7 @@ import argparse
 import subprocess
 import sys
 import tracemalloc
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -147,6 +148,7 @@ def main() -> None:
     """Print the tables."""
     argparse.ArgumentParser(description=__doc__).parse_args()
     torch.set_num_threads(1)
+    warnings.simplefilter("ignore", sms.ObjectNotFoundWarning)
     data = sms.datasets.make_ventricles(LARGE, random_state=0)
     model = short_model().fit(data[0][:SMALL], data[1][:SMALL])
     with TemporaryDirectory() as folder:

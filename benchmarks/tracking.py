@@ -54,7 +54,10 @@ def phantom_clips(seeds: range) -> list[Clip]:
 
 def jitter(contours: np.ndarray, truth: np.ndarray) -> float:
     """Give the mean second difference of the points, beyond the truth's own."""
-    return np.linalg.norm(np.diff(contours - truth, 2, axis=0), axis=-1).mean()
+    found, true = (
+        np.linalg.norm(np.diff(c, 2, axis=0), axis=-1) for c in (contours, truth)
+    )
+    return found.mean() - true.mean()
 
 
 def fraction(contours: np.ndarray, truth: np.ndarray) -> float:
