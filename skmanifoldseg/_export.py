@@ -94,7 +94,7 @@ def export_onnx(model: Any, path: PathLike) -> None:
             dynamo=True,
             verbose=False,
         )
-    # The exporter notes a stack trace, with this machine's folders, on every node.
+    # The exporter notes a stack trace, with the user's folders, on every node.
     passes.ClearMetadataAndDocStringPass()(program.model)
     with atomic(path) as partial:
         program.save(partial)

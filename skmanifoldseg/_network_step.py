@@ -193,6 +193,7 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
             self._domain, X.inputs, targets, members, held_out, trainer.noise
         )
         self._calibration: Calibration | None = None
+        # The blind searcher stands in until it has been calibrated.
         searcher, self._searcher = self._train(X, training, trainer)
         if trial is not None:
             trial = self._calibrate(X, training, targets, trial)

@@ -133,8 +133,8 @@ def track(model: Any, frames: Iterable[Any]) -> Segmentation:
     model : estimator
         A fitted model, as for :func:`segment`. It needs no training on sequences.
     frames : array-like of shape (n, H, W) or (n, H, W, 3 or 4), or iterable of images
-        The frames, evenly spaced in time. An iterator is read once and not kept, so a
-        video of any length fits in memory.
+        The frames, evenly spaced in time. An iterator is read once, and only the
+        results are kept.
 
     Returns
     -------

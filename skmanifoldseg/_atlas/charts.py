@@ -19,8 +19,8 @@ NOISE_RATIOS = np.logspace(-6, 3, 10)
 class Charts(Record, tag="charts"):
     """The maps between points ``(..., D)`` and coordinates ``(..., M)`` of P patches.
 
-    The methods use only what NumPy and torch have in common, so the search runs them
-    on tensors, with ``xp=torch``. `patch` is one index, or an array that broadcasts
+    `points` uses only what NumPy and torch have in common, so the papers' search runs
+    it on tensors, with ``xp=torch``. `patch` is one index, or an array that broadcasts
     against ``...``.
     """
 
@@ -43,10 +43,10 @@ class Charts(Record, tag="charts"):
         curved = xp.einsum("...g,...gd->...d", kernel, self.duals[patch])
         return self.means[patch] + flat + curved
 
-    def project(self, patch: Any, points: Any, xp: Any = np) -> Any:
+    def project(self, patch: Any, points: Any) -> Any:
         """Move points on to the patch, within its bounds."""
         inside = self.coordinates(patch, points).clip(self.low[patch], self.high[patch])
-        return self.points(patch, inside, xp)
+        return self.points(patch, inside)
 
 
 def _fit_process(inputs: Array, outputs: Array) -> tuple[Array, float, Array]:
