@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from itertools import islice
 
 import joblib
 import numpy as np
@@ -15,7 +16,7 @@ from scipy import ndimage
 
 import skmanifoldseg as sms
 from skmanifoldseg import _pipeline, cli, io
-from skmanifoldseg.cli import _parser
+from skmanifoldseg.cli import _outline, _parser
 
 BRIEF = ["--param", "rigid__n_steps=5", "--param", "contour__n_steps=5"]
 SPACING = (1.5, 2)
@@ -256,6 +257,20 @@ def test_bad_files_are_named_and_the_rest_are_done(saved, data, tmp_path, capsys
     assert all(str(path) in err for path in bad)
     ids = pd.read_csv(tmp_path / "out/contours.csv")["id"]
     assert ids.tolist() == [f"s{k}" for k in range(40)]  # and none of the masks
+
+
+def test_a_scan_that_fails_late_leaves_no_file(saved, data, tmp_path, monkeypatch):
+    def frames(scan, real=_outline.Outlined.frames):
+        yield from islice(real(scan), 49)  # past the first sheet
+        if scan.job.name == "v":
+            raise ValueError("it has changed since it was outlined.")
+
+    monkeypatch.setattr(_outline.Outlined, "frames", frames)
+    path, out = write_volume(tmp_path / "v.nii", volume(beat(50))), tmp_path / "out"
+    more = "--labelme", "--rois"
+    assert run("predict", saved, path, data / "s0.png", "-o", out, *more) == 1
+    assert {file.stem for file in out.glob("*/*")} == {"s0"}
+    assert pd.read_csv(out / "measurements.csv")["id"].tolist() == ["s0"]
 
 
 def test_a_video_is_tracked_as_it_is_read(saved, tmp_path, monkeypatch):

@@ -3,8 +3,9 @@
 from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,21 +17,35 @@ from ..io._catalog import frame_id
 from ..io._scan_masks import mask_suffix, save_masks
 from ._describe import Row, spacing_of
 from ._outline import Frames, Outlined, with_bar
-from ._overlays import TILE, as_picture, overlay, write_sheets, write_video
+from ._overlays import PER_SHEET, TILE, as_picture, overlay, sheet, write_video
 
 
 class ScanFiles:
-    """Writes all that a scan has of its own."""
+    """Writes all that a scan has of its own into the run's scratch folder.
+
+    A scan that fails takes its files back. A scratch folder for each scan would do the
+    same, but takes longer to make and remove than a picture takes to outline.
+    """
 
     def __init__(self, folder: Path, scan: Outlined, rows: list[Row]) -> None:
         self._folder, self._scan, self._rows = folder, scan, rows
         self._name, self._results = scan.job.name, scan.results
         self._ids = [frame_id(row["id"], row["frame"]) for row in rows]
         self.withheld: list[str] = []  # files that would hold only what was not found
+        self._placed: list[Path] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure:
+            for path in self._placed:
+                path.unlink(missing_ok=True)
 
     def _place(self, name: str) -> Path:
         path = self._folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
+        self._placed.append(path)
         return path
 
     def _is_due(self, name: str, found: Any) -> bool:
@@ -58,7 +73,7 @@ class ScanFiles:
             # In a picture the object is white; in a volume it is label 1.
             value = np.uint8(255 if source.grid is None else 1)
             masks = (contours_to_masks([c], source.shape)[0] * value for c in contours)
-            save_masks(self._folder / name, masks, source, len(contours))
+            save_masks(self._place(name), masks, source, len(contours))
 
     def _through_labelme(self, frames: Iterable[Array]) -> Frames:
         for k, frame in enumerate(frames):
@@ -66,16 +81,14 @@ class ScanFiles:
             as_picture(frame).save(picture, compress_level=1)
             name, contour = f"labelme/{self._ids[k]}.json", self._results.contours[k]
             if self._is_due(name, self._results.found[k]):
-                io.write_labelme(
-                    self._folder / name, contour, picture.name, frame.shape
-                )
+                io.write_labelme(self._place(name), contour, picture.name, frame.shape)
             yield frame
 
     def _through_imagej(self, frames: Iterable[Array]) -> Frames:
         contours, _, found, _ = self._results
         if self._is_due(name := f"rois/{self._name}.zip", found):
             numbers = np.flatnonzero(found).tolist() if len(found) > 1 else None
-            io.write_rois(self._folder / name, contours[found], frames=numbers)
+            io.write_rois(self._place(name), contours[found], frames=numbers)
         mode = None
         path = self._place(f"rois/{self._name}.tif")
         with require("tifffile").TiffWriter(path) as tiff:
@@ -99,8 +112,13 @@ class ScanFiles:
         if scan.clips:
             path = self._place(f"overlays/{self._name}.mp4")
             write_video(path, pictures, scan.source.frame_rate)
-        else:
-            write_sheets(self._place(f"overlays/{self._name}.png"), pictures, n)
+            return
+        first = 0
+        while tiles := list(islice(pictures, PER_SHEET)):
+            # Several sheets are named by their first frames.
+            name = f"{self._name}#{first:05}" if n > PER_SHEET else self._name
+            sheet(tiles).save(self._place(f"overlays/{name}.png"), compress_level=1)
+            first += len(tiles)
 
     def write_curves(self, beats: list[list[measure.Beat]]) -> None:
         """Draw the area of each clip over time, with its beats."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -71,15 +71,6 @@ def sheet(pictures: Sequence[Any]) -> Any:
     for k, picture in enumerate(pictures):
         page.paste(picture, (k % columns * width, k // columns * height))
     return page
-
-
-def write_sheets(path: Path, pictures: Iterator[Any], n: int) -> None:
-    """Write n pictures on sheets. Several sheets are named by their first frames."""
-    first = 0
-    while tiles := list(islice(pictures, PER_SHEET)):
-        name = f"{path.stem}#{first:05}" if n > PER_SHEET else path.stem
-        sheet(tiles).save(path.with_stem(name), compress_level=1)
-        first += len(tiles)
 
 
 def write_video(path: Path, pictures: Iterator[Any], rate: float | None) -> None:

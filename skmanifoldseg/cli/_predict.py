@@ -94,8 +94,7 @@ class _Run:
             measure.find_beats(contours[clip], spacing_of(rows[clip.start]))
             for clip in scan.clips
         ]
-        with staged(folder) as scratch:
-            files = ScanFiles(scratch, scan, rows)
+        with ScanFiles(folder, scan, rows) as files:
             files.write(self.options)
             if scan.clips and self._draws_curves:
                 files.write_curves(beats)

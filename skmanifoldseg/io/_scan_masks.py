@@ -95,15 +95,10 @@ def _write_picture(path: Path, masks: Iterator[Array], source: Source, n: int) -
     pillow.fromarray(mask).save(path, exif=exif if tag > 1 else None, compress_level=1)
 
 
-def save_masks(path: PathLike, masks: Iterable[Any], source: Source, n: int) -> None:
+def save_masks(scratch: Path, masks: Iterable[Any], source: Source, n: int) -> None:
     """Write the `n` masks of an opened scan; to TIFF, without holding them all."""
-    suffix = image_suffix(path)
-    allowed = (*_VOLUMES, *TIFF_SUFFIXES, *([".png"] if n == 1 else []))
-    if suffix not in allowed:
-        raise ValueError(f"Cannot write {path}: it must end in {' or '.join(allowed)}.")
-    write = _write_volume if suffix in _VOLUMES else _write_picture
-    with atomic(path) as scratch:
-        write(scratch, _checked(masks, source, n), source, n)
+    write = _write_volume if image_suffix(scratch) in _VOLUMES else _write_picture
+    write(scratch, _checked(masks, source, n), source, n)
 
 
 def write_mask(path: PathLike, masks: Any, like: PathLike) -> None:
@@ -130,4 +125,8 @@ def write_mask(path: PathLike, masks: Any, like: PathLike) -> None:
             f"The masks have shape {masks.shape}, but the frames of {like} have shape "
             f"{(source.n_frames, *source.shape)}."
         )
-    save_masks(path, masks, source, len(masks))
+    allowed = (*_VOLUMES, *TIFF_SUFFIXES, *([".png"] if len(masks) == 1 else []))
+    if image_suffix(path) not in allowed:
+        raise ValueError(f"Cannot write {path}: it must end in {' or '.join(allowed)}.")
+    with atomic(path) as scratch:
+        save_masks(scratch, masks, source, len(masks))
