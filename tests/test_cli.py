@@ -16,7 +16,7 @@ from scipy import ndimage
 
 import skmanifoldseg as sms
 from skmanifoldseg import _pipeline, cli, io
-from skmanifoldseg.cli import _outline, _parser
+from skmanifoldseg.cli import _outline, _overlays, _parser
 
 BRIEF = ["--param", "rigid__n_steps=5", "--param", "contour__n_steps=5"]
 SPACING = (1.5, 2)
@@ -271,6 +271,15 @@ def test_a_scan_that_fails_late_leaves_no_file(saved, data, tmp_path, monkeypatc
     assert run("predict", saved, path, data / "s0.png", "-o", out, *more) == 1
     assert {file.stem for file in out.glob("*/*")} == {"s0"}
     assert pd.read_csv(out / "measurements.csv")["id"].tolist() == ["s0"]
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 3), (37, 51, 3)])
+def test_an_overlay_is_written_without_loss(tmp_path, shape):
+    pixels = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    _overlays.write_png(tmp_path / "a.png", Image.fromarray(pixels))
+    with Image.open(tmp_path / "a.png") as picture:
+        assert np.array_equal(picture, pixels)
+        assert picture.info["aspect"] == (1, 1)
 
 
 def test_a_video_is_tracked_as_it_is_read(saved, tmp_path, monkeypatch):

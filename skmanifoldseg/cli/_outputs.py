@@ -17,7 +17,15 @@ from ..io._catalog import frame_id
 from ..io._scan_masks import mask_suffix, save_masks
 from ._describe import Row, spacing_of
 from ._outline import Frames, Outlined, with_bar
-from ._overlays import PER_SHEET, TILE, as_picture, overlay, sheet, write_video
+from ._overlays import (
+    PER_SHEET,
+    TILE,
+    as_picture,
+    overlay,
+    sheet,
+    write_png,
+    write_video,
+)
 
 
 class ScanFiles:
@@ -117,7 +125,7 @@ class ScanFiles:
         while tiles := list(islice(pictures, PER_SHEET)):
             # Several sheets are named by their first frames.
             name = f"{self._name}#{first:05}" if n > PER_SHEET else self._name
-            sheet(tiles).save(self._place(f"overlays/{name}.png"), compress_level=1)
+            write_png(self._place(f"overlays/{name}.png"), sheet(tiles))
             first += len(tiles)
 
     def write_curves(self, beats: list[list[measure.Beat]]) -> None:

@@ -73,6 +73,17 @@ def sheet(pictures: Sequence[Any]) -> Any:
     return page
 
 
+def write_png(path: Path, picture: Any) -> None:
+    """Write an RGB picture with one row filter; Pillow is slow, as it tries several."""
+    av = require("av")
+    codec = av.CodecContext.create("png", "w")
+    codec.width, codec.height = picture.size
+    codec.pix_fmt, codec.thread_count = "rgb24", 1  # threads would hold the frame back
+    codec.options = {"pred": "up", "compression_level": "1", "aspect": "1"}
+    (packet,) = codec.encode(av.VideoFrame.from_image(picture))
+    path.write_bytes(packet)
+
+
 def write_video(path: Path, pictures: Iterator[Any], rate: float | None) -> None:
     """Write pictures as H.264, which browsers and players open, as they come."""
     av, first = require("av"), next(pictures)
