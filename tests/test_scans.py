@@ -378,6 +378,15 @@ def test_video(tmp_path, name):
     assert (scan.axis, scan.frame_rate, scan.n_phases) == ("time", 25, 9)
 
 
+@pytest.mark.parametrize("name", ["a.avi", "a.mp4", "a.mkv"])
+def test_video_whose_tags_are_not_utf8(tmp_path, name):
+    path = write_video(tmp_path / name, [RAMP] * 3)
+    whole = path.read_bytes()
+    assert b"Lavf" in whole  # the tag that names the writer
+    path.write_bytes(whole.replace(b"Lavf", b"Caf\xe9"))
+    assert len(read_image(path).frames) == 3
+
+
 def test_phone_video_is_turned_upright(tmp_path):
     path = write_video(tmp_path / "a.mp4", [RAMP], rotation=90)  # anticlockwise
     assert_allclose(read_image(path).frames[0], np.rot90(RAMP).astype(int), atol=6)
