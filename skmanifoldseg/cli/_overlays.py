@@ -15,6 +15,8 @@ from ..plotting._axes import ORANGE
 
 TILE, COLUMNS, PER_SHEET = 256, 8, 48
 USUAL_RATE = 25  # frames a second, where a scan does not say
+# The quickest preset, with the two cheap tools that keep files small and lines clean.
+_H264 = {"preset": "ultrafast", "x264-params": "cabac=1:deblock=1"}
 
 
 def as_picture(frame: Array) -> Any:
@@ -90,7 +92,7 @@ def write_video(path: Path, pictures: Iterator[Any], rate: float | None) -> None
     width, height = (side + side % 2 for side in first.size)  # the codec needs even
     pace = Fraction(max(rate or USUAL_RATE, 1)).limit_denominator(1001)
     with av.open(str(path.absolute()), "w") as video:
-        stream = video.add_stream("h264", pace, options={"preset": "veryfast"})
+        stream = video.add_stream("h264", pace, options=_H264)
         stream.width, stream.height = width, height
         for picture in chain([first], pictures):
             frame = av.VideoFrame.from_image(picture.crop((0, 0, width, height)))
