@@ -387,6 +387,13 @@ def test_video_whose_tags_are_not_utf8(tmp_path, name):
     assert len(read_image(path).frames) == 3
 
 
+def test_video_of_an_unknown_codec(tmp_path):
+    path = write_video(tmp_path / "a.avi", [RAMP])
+    path.write_bytes(path.read_bytes().replace(b"FMP4", b"ZZZZ"))
+    with pytest.raises(ValueError, match="no decoder"):
+        read_image(path)
+
+
 def test_phone_video_is_turned_upright(tmp_path):
     path = write_video(tmp_path / "a.mp4", [RAMP], rotation=90)  # anticlockwise
     assert_allclose(read_image(path).frames[0], np.rot90(RAMP).astype(int), atol=6)

@@ -93,7 +93,7 @@ def write_video(path: Path, pictures: Iterator[Any], rate: float | None) -> None
     pace = Fraction(max(rate or USUAL_RATE, 1)).limit_denominator(1001)
     with av.open(str(path.absolute()), "w") as video:
         stream = video.add_stream("h264", pace, options=_H264)
-        stream.width, stream.height = width, height
+        stream.codec_context.width, stream.codec_context.height = width, height
         for picture in chain([first], pictures):
             frame = av.VideoFrame.from_image(picture.crop((0, 0, width, height)))
             video.mux(stream.encode(frame))

@@ -53,7 +53,9 @@ def open_video(path: Path) -> Source:
             raise ValueError("it holds no video.")
         stream = video.streams.video[0]
         n_frames, rate = stream.frames, stream.average_rate or stream.guessed_rate
-        check_size((stream.height, stream.width), n_frames)
+        if (codec := stream.codec_context) is None:
+            raise ValueError("FFmpeg has no decoder for its video.")
+        check_size((codec.height, codec.width), n_frames)
     first = next(_frames(path), None)
     if first is None:
         raise ValueError("it holds no frames.")
