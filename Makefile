@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint docs
 
 demo: $(VENV)/.plot
-	$(BIN)/python examples/quick_start.py demo.png
+	$(BIN)/python -m skmanifoldseg demo --force
 
 test: $(VENV)/.test
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile
