@@ -1,6 +1,6 @@
 """Agreement between contours, computed on the polygons and not on pixels.
 
-Every metric takes contours ``(n, S, 2)`` or ``(n, 2 * S)``. The two sets may differ
+Every metric takes contours ``(n, S, 2)`` or ``(n, 2 * S)``. Any two may differ
 in point count, start and direction. No prediction drops out of a mean: a missed one
 (with NaN in it) has no overlap and an infinite distance, and one that crosses itself
 is judged by all its lobes and its whole length.
@@ -16,7 +16,7 @@ from sklearn.metrics import make_scorer
 from sklearn.utils import check_array
 
 from ._typing import Array
-from .geometry import as_contours, as_spacing, points_along, to_polygons
+from .geometry import as_contours, as_outlines, as_spacing, points_along, to_polygons
 
 __all__ = [
     "average_distance",
@@ -45,7 +45,8 @@ _PARAMETERS = """
         The true and the predicted contours, in pixels.{extra}
     spacing : float or array-like of shape (2,) or (n, 2), default=None
         The size ``(x, y)`` of a pixel, for all images or for each. Distances are in
-        its unit, and in pixels without it. Ratios of areas do not depend on it.
+        its unit, and in pixels without it. They are NaN where it is. Ratios of areas
+        do not depend on it.
     sample_weight : array-like of shape (n,), default=None
         The weights in the mean.
     average : bool, default=True
@@ -69,9 +70,18 @@ def _documented(extra: str = "") -> Callable[[F], F]:
     return add
 
 
-def _check_pair(y_true: Any, y_pred: Any, spacing: Any) -> tuple[Array, Array]:
-    """Give both sets as ``(n, S, 2)``, in the unit of the spacing."""
-    true, predicted = as_contours(y_true), as_contours(y_pred)
+def _stacked(contours: Any) -> Array:
+    """Give ``(n, S, 2)``. Shorter contours repeat a point, which changes no metric."""
+    if isinstance(contours, list | tuple) or getattr(contours, "dtype", None) == "O":
+        outlines = as_outlines(contours)
+        places = np.arange(max(map(len, outlines)))
+        contours = [outline.take(places, axis=0, mode="clip") for outline in outlines]
+    return as_contours(contours)
+
+
+def _check_pair(y_true: Any, y_pred: Any, spacing: Any) -> tuple[Array, Array, Array]:
+    """Give both sets as ``(n, S, 2)``, and the size of each pair's pixels."""
+    true, predicted = _stacked(y_true), _stacked(y_pred)
     if len(true) != len(predicted):
         raise ValueError(
             f"There are {len(true)} true contours but {len(predicted)} predicted."
@@ -79,8 +89,7 @@ def _check_pair(y_true: Any, y_pred: Any, spacing: Any) -> tuple[Array, Array]:
     faulty = np.flatnonzero(~np.isfinite(true).all(axis=(1, 2)))
     if faulty.size:
         raise ValueError(f"True contour {faulty[0]} contains NaN or infinity.")
-    pixel = as_spacing(spacing, len(true))[:, None]
-    return true * pixel, predicted * pixel
+    return true, predicted, as_spacing(spacing, len(true))
 
 
 def _summarise(values: Array, sample_weight: Any, average: bool) -> Any:
@@ -96,7 +105,7 @@ def _summarise(values: Array, sample_weight: Any, average: bool) -> Any:
 
 
 def _dice(y_true: Any, y_pred: Any, spacing: Any) -> Array:
-    true, predicted = map(to_polygons, _check_pair(y_true, y_pred, spacing))
+    true, predicted = map(to_polygons, _check_pair(y_true, y_pred, spacing)[:2])
     shared = shapely.area(shapely.intersection(true, predicted))
     total = shapely.area(true) + shapely.area(predicted)
     return (2 * shared / np.where(total > 0, total, 1)).clip(max=1)
@@ -133,9 +142,11 @@ def _distance(
 ) -> Array:
     """Measure each pair from the prediction and, with `both_ways`, to it."""
     values = []
-    for true, predicted in zip(*_check_pair(y_true, y_pred, spacing), strict=True):
+    pairs = zip(*_check_pair(y_true, y_pred, spacing), strict=True)
+    for true, predicted, pixel in pairs:
+        true, predicted = true * pixel, predicted * pixel
         if not np.isfinite(predicted).all():
-            values.append(np.inf)
+            values.append(np.nan if np.isnan(pixel).any() else np.inf)
             continue
         value = one_way(predicted, true)
         if both_ways is not None:

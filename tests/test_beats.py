@@ -1,6 +1,7 @@
 import os
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -83,6 +84,8 @@ def test_frames_that_were_not_found():
     beats = measure.find_beats(contours, found=found)
     assert [beat.complete for beat in beats] == [True, False, True, True]
     assert found[np.ravel(ends(beats))].all()
+    result = SimpleNamespace(contours=contours.reshape(91, -1), found=found)
+    assert measure.find_beats(result) == beats
     contours[~found] = np.nan
     assert measure.find_beats(contours) == beats
     assert measure.find_beats(contours, found=found & False) == []

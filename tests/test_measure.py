@@ -148,3 +148,14 @@ def test_camus_reference():
     volumes = measure.biplane_volume(*views, scans[0].spacing)
     assert volumes == approx([94.0, 34.6], rel=0.04)
     assert measure.ejection_fraction(*volumes) == approx(63.2, abs=1)
+
+
+@pytest.mark.parametrize("name", ["area", "long_axis", "simpson_volume"])
+def test_an_unknown_spacing_gives_nan(name):
+    box = [(0, 0), (10, 0), (10, 20), (0, 20)]
+    values = getattr(measure, name)([box, box], [(1, 2), (np.nan, np.nan)])
+    assert np.isnan(values).tolist() == [False, True]
+
+
+def test_ejection_fraction_takes_the_names_of_a_beat():
+    assert measure.ejection_fraction(esv=48, edv=120) == 60

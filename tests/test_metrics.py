@@ -153,3 +153,17 @@ def test_scorers_prefer_the_better_model(name):
 def test_unknown_scorer():
     with pytest.raises(ValueError, match="neg_hausdorff_distance"):
         metrics.get_scorer("hausdorff_distance")
+
+
+@pytest.mark.parametrize("metric", OVERLAPS + DISTANCES)
+def test_point_counts_may_differ_within_a_set(metric):
+    true, predicted = [blob(0, n=20), blob(1, n=31)], [blob(2, n=40), blob(3, n=9)]
+    singly = [metric([a], [b]) for a, b in zip(true, predicted, strict=True)]
+    assert_allclose(metric(true, predicted, average=False), singly)
+
+
+def test_an_unknown_spacing_gives_no_distance():
+    pair = [SQUARE] * 2, [SQUARE] * 2
+    options = {"spacing": [(1, 2), (np.nan, np.nan)], "average": False}
+    assert_allclose(metrics.dice_score(*pair, **options), [1, 1])
+    assert_allclose(metrics.average_distance(*pair, **options), [0, np.nan], atol=1e-9)

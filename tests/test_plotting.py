@@ -1,4 +1,5 @@
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -95,6 +96,16 @@ def test_area_curve(ax):
     assert_allclose(ax.lines[0].get_xydata(), [[0, 128], [0.1, np.nan], [0.2, 32]])
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("Time (s)", "Area (mm²)")
     assert plotting.plot_area_curve([BOX], ax=ax).get_ylabel() == "Area (px²)"
+
+
+def test_area_curve_leaves_out_frames_that_were_not_found(ax):
+    result = SimpleNamespace(contours=np.array([BOX] * 3), found=[True, False, True])
+    plotting.plot_area_curve(result, ax=ax)
+    assert_allclose(ax.lines[0].get_ydata(), [32, np.nan, 32])
+
+
+def test_an_unknown_spacing_is_drawn_square(ax):
+    assert plotting.plot_overlay(RAMP, spacing=[np.nan] * 2, ax=ax).get_aspect() == 1
 
 
 def test_area_curve_marks_beats(ax):

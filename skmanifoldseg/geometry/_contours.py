@@ -76,15 +76,15 @@ def as_outlines(outlines: Any) -> list[Array]:
 
 
 def as_spacing(spacing: Any, n_contours: int) -> Array:
-    """Give the pixel size ``(x, y)`` of each contour; None counts in pixels."""
+    """Give the pixel size ``(x, y)`` of each contour; None is 1, and NaN unknown."""
     pixel = np.asarray(1 if spacing is None else spacing, dtype=np.float64)
     if pixel.shape not in ((), (2,), (n_contours, 2)):
         raise ValueError(
             f"spacing must be a number, (x, y), or one (x, y) for each of the "
             f"{n_contours} contours, not of shape {pixel.shape}."
         )
-    if not (np.isfinite(pixel) & (pixel > 0)).all():
-        raise ValueError("spacing must be positive and finite.")
+    if (np.isinf(pixel) | (pixel <= 0)).any():
+        raise ValueError("spacing must be positive and finite, or NaN if unknown.")
     return np.broadcast_to(pixel, (n_contours, 2))
 
 

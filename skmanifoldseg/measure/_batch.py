@@ -6,14 +6,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .._typing import Array
-from ..geometry import as_outlines, as_spacing
+from ..geometry import as_contours, as_outlines, as_spacing
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PARAMETERS = """Parameters
     ----------
-    contours : array-like of shape (S, 2), (n, S, 2) or (n, 2 * S)
-        One contour or a batch, in pixels. A list may mix point counts.
+    contours : array-like of shape (S, 2), (n, S, 2) or (n, 2 * S), or Segmentation
+        One contour or a batch, in pixels. A list may mix point counts. The frames of
+        a `~skmanifoldseg.Segmentation` that were not found give NaN.
     spacing : float or array-like of shape (2,) or (n, 2), default=None
         The size ``(x, y)`` of a pixel in mm, for all contours or for each."""
 
@@ -24,8 +25,17 @@ def documented(function: F) -> F:
     return function
 
 
+def found_only(contours: Any) -> Any:
+    """Give a Segmentation's contours, NaN where not found; other input as it is."""
+    if not (hasattr(contours, "contours") and hasattr(contours, "found")):
+        return contours
+    found = np.asarray(contours.found, dtype=bool)
+    return np.where(found[:, None, None], as_contours(contours.contours), np.nan)
+
+
 def scaled(contours: Any, spacing: Any) -> tuple[list[Array], bool]:
     """Give a batch in the unit of the spacing, and whether it was a single contour."""
+    contours = found_only(contours)
     if hasattr(contours, "to_numpy"):
         contours = contours.to_numpy()
     is_single = len(contours) > 0 and np.size(contours[0]) <= 2

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._typing import Array
 from ..geometry import as_outlines, as_spacing
+from ._batch import found_only
 from ._plane import area
 from ._turns import denoise, falls, spikes, spread
 from ._volume import ejection_fraction, simpson_volume
@@ -61,14 +62,16 @@ def find_beats(contours: Any, spacing: Any = None, *, found: Any = None) -> list
 
     Parameters
     ----------
-    contours : array-like of shape (n, S, 2) or (n, 2 * S)
-        The ventricle in each frame, in pixels, as from :func:`skmanifoldseg.track`.
-        The volumes hold for a long-axis view. A contour with NaN is left out.
+    contours : Segmentation, or array-like of shape (n, S, 2) or (n, 2 * S)
+        What :func:`skmanifoldseg.track` gave, or the ventricle in each frame, in
+        pixels. The volumes hold for a long-axis view. Frames that were not found, and
+        contours with NaN, are left out.
     spacing : float or array-like of shape (2,), default=None
         The size ``(x, y)`` of a pixel in mm. Square pixels need none for the ejection
         fraction.
     found : array-like of shape (n,), default=None
-        Whether each frame shows the ventricle; those that do not are left out.
+        Whether each frame shows the ventricle; those that do not are left out. A
+        Segmentation needs none.
 
     Returns
     -------
@@ -86,7 +89,7 @@ def find_beats(contours: Any, spacing: Any = None, *, found: Any = None) -> list
     0 8 True
     20 26 False
     """
-    outlines = as_outlines(contours)
+    outlines = as_outlines(found_only(contours))
     as_spacing(spacing, 1)
     areas = area(outlines)
     shown = np.ones(len(areas), bool) if found is None else np.asarray(found, bool)

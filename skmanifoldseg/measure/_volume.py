@@ -141,13 +141,13 @@ def stack_volume(contours: Any, spacing: Any = None, *, slice_distance: float) -
     return float(_in_unit(np.sum(area(contours, spacing)) * slice_distance, spacing))
 
 
-def ejection_fraction(end_diastolic: Any, end_systolic: Any) -> Any:
+def ejection_fraction(edv: Any, esv: Any) -> Any:
     """Compute the share of the end-diastolic volume that a beat ejects.
 
     Parameters
     ----------
-    end_diastolic, end_systolic : float or array-like of shape (n,)
-        The volumes, in one unit.
+    edv, esv : float or array-like of shape (n,)
+        The end-diastolic and end-systolic volumes, in one unit.
 
     Returns
     -------
@@ -161,7 +161,7 @@ def ejection_fraction(end_diastolic: Any, end_systolic: Any) -> Any:
     >>> measure.ejection_fraction(120, 48)
     60.0
     """
-    full, emptied = (np.asarray(v, dtype=float) for v in (end_diastolic, end_systolic))
+    full, emptied = (np.asarray(v, dtype=float) for v in (edv, esv))
     if full.shape != emptied.shape or full.ndim > 1:
         raise ValueError(
             "ejection_fraction takes two volumes, or two equally long lists of them, "

@@ -95,8 +95,9 @@ def plot_area_curve(
 
     Parameters
     ----------
-    contours : array-like of shape (n, S, 2) or (n, 2 * S)
-        The contour of each frame. One with NaN leaves a gap.
+    contours : Segmentation, or array-like of shape (n, S, 2) or (n, 2 * S)
+        What :func:`skmanifoldseg.track` gave, or the contour of each frame. A frame
+        that was not found, or a contour with NaN, leaves a gap.
     spacing : float or array-like of shape (2,), default=None
         The size ``(x, y)`` of a pixel in mm. Without it, areas are in square pixels.
     frame_rate : float, default=None

@@ -60,7 +60,7 @@ def plot_search(model: Any, image: Any, *, ax: Any = None) -> Any:
         ax.add_collection(lines(own, lw=width, label=label, **style), autolim=False)
         ax.plot(*own[:, 0].T, "o", ms=3 * width, scalex=False, scaley=False, **style)
     if state.findings["found"][0]:
-        contour = state.best_guess()[0]
+        contour = state._best_guess()[0]
         draw_contour(ax, contour, color="white", linestyle="--", label="result")
     dark_legend(ax)
     return ax

@@ -7,10 +7,11 @@ import numpy as np
 from .._typing import Array
 from ..geometry import as_outlines, as_spacing
 from ._axes import BLUE, ORANGE, axes_or_new, patch_color
+from ._stretch import stretched
 
 
 def _displayable(image: Any) -> Array:
-    """Stretch an image of any range to 0..1, past its hot pixels."""
+    """Give one image as matplotlib takes it."""
     image = np.asarray(image)
     if image.ndim == 3 and image.shape[2] in (1, 3, 4):
         image = image[..., 0] if image.shape[2] == 1 else image[..., :3]
@@ -18,16 +19,7 @@ def _displayable(image: Any) -> Array:
         raise ValueError(
             f"image must be one image, (H, W) or (H, W, 3 or 4), not {image.shape}."
         )
-    if image.ndim == 3 and image.dtype == np.uint8:
-        return image
-    image = image.astype(np.float32)
-    step = max(image.shape) // 512 + 1
-    sample = image[::step, ::step]
-    sample = sample[np.isfinite(sample)]
-    low, high = np.percentile(sample, [0.1, 99.9]) if sample.size else (0, 0)
-    if low == high and sample.size:
-        low, high = sample.min(), sample.max()
-    return np.nan_to_num((image - low) / (high - low or 1)).clip(0, 1)
+    return image if image.ndim == 3 and image.dtype == np.uint8 else stretched(image)
 
 
 def draw_contour(ax: Any, contour: Any, **style: Any) -> Array:
@@ -86,8 +78,9 @@ def plot_overlay(
         The axes, in the image's pixels.
     """
     shown, (width, height) = _displayable(image), as_spacing(spacing, 1)[0]
+    aspect = np.nan_to_num(height / width, nan=1)
     ax = axes_or_new(ax)
-    ax.imshow(shown, cmap="gray", vmin=0, vmax=1, origin="upper", aspect=height / width)
+    ax.imshow(shown, cmap="gray", vmin=0, vmax=1, origin="upper", aspect=aspect)
     ax.set_axis_off()
     if reference is not None:
         draw_contour(
