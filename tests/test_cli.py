@@ -11,7 +11,15 @@ import pytest
 import SimpleITK as sitk
 from numpy.testing import assert_allclose
 from PIL import Image
-from scan_files import AXIAL, OBLIQUE, volume, write_series, write_video, write_volume
+from scan_files import (
+    AXIAL,
+    OBLIQUE,
+    volume,
+    write_dicom,
+    write_series,
+    write_video,
+    write_volume,
+)
 from scipy import ndimage
 
 import skmanifoldseg as sms
@@ -104,7 +112,7 @@ def test_fit_scores_by_subject_on_the_training_split(
     assert "34 images" in err
     assert sorted(subjects) == [[2] * 8, [2] * 9, [2] * 17]
     assert joblib.load(path)["rigid"].random_state == 7
-    with Image.open(tmp_path / "m_training.png") as sheet:
+    with Image.open(tmp_path / "m_training_sheet.png") as sheet:
         assert (np.asarray(sheet) == (255, 159, 28)).all(axis=-1).any()
 
 
@@ -112,6 +120,10 @@ def test_fit_scores_by_subject_on_the_training_split(
     ("more", "cause"),
     [
         (["--param", "n_steps=5"], "rigid__n_steps"),
+        (["--param", "contour__n_passes=0"], "n_passes"),
+        (["--param", "contour__hidden_layer_sizes=(0,)"], "hidden_layer_sizes"),
+        (["--param", "landmarks=none"], "passthrough"),
+        (["--n-points", 5000], "3 to 2,000"),
         (["--cv", 30], "17 subjects"),
         (["--label", 7], "label"),
         (["--annotations", "absent"], "--annotations 'absent'"),
@@ -119,7 +131,9 @@ def test_fit_scores_by_subject_on_the_training_split(
 )
 def test_fit_refuses(data, tmp_path, capsys, more, cause):
     assert run("fit", data, "-o", tmp_path / "m.joblib", *more) == 1
-    assert cause in capsys.readouterr().err
+    err = capsys.readouterr().err
+    assert cause in err
+    assert "%" not in err  # no bar, so no training
     assert not contents(tmp_path)
 
 
@@ -152,7 +166,12 @@ def test_phantom_mri_series_gives_its_volume(saved, tmp_path, nest):
     known = 4 / 3 * np.pi * 40 * widest[[1, 3]] ** 2 / 1000
     assert_allclose([row.edv_ml, row.esv_ml], known, rtol=0.05)
     assert row.ef_percent == pytest.approx(51, abs=2)
-    assert (row.subject, row.method, row.ed, row.es) == ("p1", "stacked slices", 1, 3)
+    assert (row.subject, row.method, row.ed_phase, row.es_phase) == (
+        "p1",
+        "stacked slices",
+        1,
+        3,
+    )
     mask = sitk.ReadImage(out / "masks/p1.nii.gz")
     voxels = sitk.GetArrayFromImage(mask)[1].sum()
     assert voxels * np.prod(mask.GetSpacing()[:3]) / 1000 == pytest.approx(
@@ -186,12 +205,13 @@ def test_frames_of_an_unknown_axis_need_the_option(saved, tmp_path):
         assert run("predict", saved, *args, *more) == 0
         return pd.read_csv(tmp_path / "volumes.csv").iloc[0]
 
-    path = write_volume(tmp_path / "cine.nii", volume(beat(6)))
+    path = write_volume(tmp_path / "cine.nii", volume(beat(16)))
     assert "--axis" in volumes().note
     assert "--spacing" in volumes("--axis", "time").note
     row = volumes("--axis", "time", "--spacing", *SPACING)
     assert row.edv_ml == pytest.approx(4 / 3 * np.pi * 27**3 / 1000, rel=0.1)
-    assert (row.method, row.ed, row.es) == ("single-plane Simpson", 0, 3)
+    assert row.method == "single-plane Simpson"
+    assert_allclose([row.ed_phase, row.es_phase], [0, 8], atol=1)
 
 
 def test_index_joins_files_into_subjects(saved, tmp_path):
@@ -392,6 +412,90 @@ def test_inputs_are_never_replaced(saved, data, tmp_path):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.parametrize("out", ["results", "."])
+def test_results_are_not_taken_for_data(saved, data, tmp_path, out):
+    for path in data.glob("s[0-3][._]*"):
+        shutil.copy(path, tmp_path)
+    before, out = io.load_dataset(tmp_path), tmp_path / out
+    assert run("predict", saved, tmp_path, "-o", out, "--labelme") == 0
+    assert run("predict", saved, tmp_path, "-o", out, "--force") == 0
+    assert_allclose(io.load_dataset(tmp_path).contours, before.contours)
+    assert run("predict", saved, tmp_path, "-o", tmp_path / "again") == 0
+    assert pd.read_csv(tmp_path / "again/measurements.csv")["id"].tolist() == before.ids
+    for named in (out / "contours.csv", out / "labelme", tmp_path / "again"):
+        assert io.load_dataset(tmp_path, annotations=named).contours.shape[0] == 4
+
+
+def test_the_training_sheet_is_not_taken_for_data(data, tmp_path):
+    for path in data.glob("s[0-7][._]*"):
+        shutil.copy(path, tmp_path)
+    assert run("fit", tmp_path, "-o", tmp_path / "model.joblib", *BRIEF) == 0
+    assert run("evaluate", tmp_path / "model.joblib", tmp_path) == 0
+
+
+@pytest.mark.parametrize("earlier", [False, True])
+def test_force_replaces_only_what_predict_wrote(saved, data, tmp_path, capsys, earlier):
+    args = "predict", saved, data / "s0.png", "-o", tmp_path, "--force"
+    if earlier:
+        assert run(*args) == 0
+    own = tmp_path / ("rois/s0.zip" if earlier else "masks/s0.png")
+    own.parent.mkdir()
+    own.write_text("the user's")
+    before = contents(tmp_path)
+    assert run(*args, "--rois") == 1
+    assert "not written by predict" in capsys.readouterr().err
+    assert contents(tmp_path) == before
+
+
+def test_pictures_beside_an_image_folder_are_outlined(saved, data, tmp_path):
+    folders = ["imagesTr", "imagesTs", "p2", "labelsTr", "labelsTs"]
+    for k, folder in enumerate(folders):
+        (tmp_path / folder).mkdir()
+        shutil.copy(data / f"s{k}.png", tmp_path / folder)
+    assert run("predict", saved, tmp_path, "-o", tmp_path / "out") == 0
+    ids = pd.read_csv(tmp_path / "out/measurements.csv")["id"]
+    assert ids.tolist() == ["s0", "s1", "s2"]
+
+
+def test_a_cine_is_played_in_the_order_of_its_file(saved, tmp_path):
+    image = volume(beat(16)[:8], (*SPACING, 1))
+    image.SetDirection((1, 0, 0, 0, 1, 0, 0, 0, -1))
+    path = write_volume(tmp_path / "cine.nii", image)
+    assert run("predict", saved, path, "-o", tmp_path, "--axis", "time") == 0
+    (row,) = pd.read_csv(tmp_path / "beats.csv").itertuples()
+    assert_allclose([row.ed_frame, row.es_frame], [0, 7], atol=1)
+    masks = sitk.GetArrayFromImage(sitk.ReadImage(tmp_path / "masks/cine.nii.gz"))
+    assert masks[0].sum() > 2 * masks[-1].sum()
+
+
+def test_half_a_beat_needs_its_phases_named(saved, tmp_path):
+    path = write_volume(tmp_path / "v.nii", volume(beat(16)[3:7], (*SPACING, 1)))
+    for rows in ("v,\n", "v#0,ED\nv#3,ES\n"):
+        (tmp_path / "index.csv").write_text(f"id,phase\n{rows}")
+        more = "--axis", "time", "--volumes", "--force"
+        assert run("predict", saved, path, "-o", tmp_path, *more) == 0
+        (row,) = pd.read_csv(tmp_path / "volumes.csv").itertuples()
+        assert (row.ef_percent > 0) == ("ED" in rows)
+
+
+def test_an_index_names_a_stack_and_its_frames(saved, tmp_path):
+    study = write_series(tmp_path / "p1", beat(2)[None])
+    (tmp_path / "i.csv").write_text("id,frame,subject,phase\np1,0,a,ED\np1,1,a,ES\n")
+    more = "--index", tmp_path / "i.csv", "--volumes"
+    assert run("predict", saved, study, "-o", tmp_path, *more) == 0
+    (row,) = pd.read_csv(tmp_path / "volumes.csv").itertuples()
+    assert (row.subject, row.ed_phase, row.es_phase) == ("a", "ED", "ES")
+
+
+def test_slips_in_tags_are_not_reported(saved, tmp_path, capsys):
+    path = write_dicom(
+        tmp_path / "a.dcm", beat(1)[0], SpecificCharacterSet="ISO_IR 100"
+    )
+    path.write_bytes(path.read_bytes().replace(b"ISO_IR 100", b"ISO IR 100"))
+    assert run("predict", saved, path, "-o", tmp_path) == 0
+    assert "warning" not in capsys.readouterr().err
+
+
 def test_demo(tmp_path, capsys, monkeypatch):
     few = sms.datasets.make_ventricles(12, image_size=48, random_state=0)
     monkeypatch.setattr(sms.datasets, "make_ventricles", lambda *_, **__: few)
@@ -402,6 +506,7 @@ def test_demo(tmp_path, capsys, monkeypatch):
         assert run("demo", *BRIEF) == 0
     out, err = capsys.readouterr()
     assert "Held-out Dice" in out
+    assert "100%" in err
     assert "pip install matplotlib" in err
     assert not contents(tmp_path)
     assert run("demo", *BRIEF) == 0

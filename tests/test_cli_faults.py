@@ -18,6 +18,7 @@ import skmanifoldseg as sms
 from skmanifoldseg import cli, io
 from skmanifoldseg.cli import _tables
 from skmanifoldseg.cli._common import load_model
+from skmanifoldseg.io._results import RECORD
 
 resource = pytest.importorskip("resource")
 COMMANDS = {
@@ -47,7 +48,8 @@ def folder(tmp_path_factory, model, train):
         assert cli.main(COMMANDS["predict"].split()) == 0
     # So that a file which is replaced by its like is noticed.
     for path in [*results(folder), folder / "out/model.joblib"]:
-        path.write_text("earlier")
+        if path.name != RECORD:
+            path.write_text("earlier")
     return folder
 
 

@@ -31,3 +31,17 @@ def test_mean_shape_of_moved_copies_is_the_shape(seed, angle):
     copies = shape * turns * rng.uniform(1, 9, (3, 1)) + rng.normal(size=(3, 1))
     mean = geometry.mean_shape(np.stack([copies.real, copies.imag], axis=-1))
     assert_allclose(mean @ [1, 1j], shape * np.exp(1j * angle), atol=1e-9)
+
+
+def test_functions_that_check_no_input_are_not_public():
+    unchecked = {"signed_area", "rms_radius", "mean_shape", "points_along"}
+    assert unchecked.isdisjoint(geometry.__all__)
+
+
+def test_several_labels_are_outlined_as_one():
+    mask = np.zeros((20, 30), int)
+    mask[5:15, 5:10], mask[5:15, 10:20], mask[5:15, 20:25] = 1, 2, 3
+    assert_allclose(
+        geometry.contours_from_masks([mask], label=[1, 2]),
+        geometry.contours_from_masks([(mask == 1) | (mask == 2)]),
+    )

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from scipy import ndimage
 from skmanifoldseg import io
 from skmanifoldseg.datasets import load_camus
 from skmanifoldseg.geometry import contours_to_masks, points_along
+from skmanifoldseg.io._correspond import correspond
 from skmanifoldseg.metrics import dice_score
 
 IDS = ["001", "002", "=a.1", "b2", "b10", "c"]
@@ -294,6 +296,37 @@ def test_points_that_cannot_be_right(tmp_path, images, contours, change, cause):
     table(tmp_path, change(contours))
     with pytest.raises(ValueError, match=f"001.*{cause}"):
         io.load_dataset(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [(lambda c: c[::-1], "of b2 runs the other way"), (lambda c: c[1:], "but not b2")],
+)
+def test_one_faulty_row_does_not_renumber_landmarks(
+    tmp_path, images, contours, change, cause
+):
+    save(tmp_path, "{}.png", images)
+    for name, contour in zip(IDS, contours, strict=True):
+        np.savetxt(
+            tmp_path / f"{name}.txt", change(contour) if name == "b2" else contour
+        )
+    with pytest.raises(ValueError, match=f"{cause}.*n_points="):
+        io.load_dataset(tmp_path, points=slice(None))
+    for n_points in (32, 33):
+        data = io.load_dataset(tmp_path, points=slice(None), n_points=n_points)
+        check(data, images, contours)
+
+
+def test_aligning_leaves_the_warning_filters_alone(contours):
+    with mock.patch("warnings.catch_warnings", side_effect=AssertionError):
+        assert_allclose(correspond(contours, IDS, False, None), contours)
+
+
+def test_n_points_is_checked_before_images_are_read(tmp_path, contours):
+    (tmp_path / "a.png").write_text("no picture")
+    table(tmp_path, contours[:1], ["a"])
+    with pytest.raises(ValueError, match="3 to 2,000"):
+        io.load_dataset(tmp_path, n_points=5000)
 
 
 def camus(folder, suffix, images, masks):

@@ -339,3 +339,10 @@ def test_real_samples(name, n_outlines, first_point):
     outlines = io.read_contours(Path(os.environ["SKMANIFOLDSEG_FILES"], name))
     assert len(outlines) == n_outlines
     assert_allclose(outlines[0].points[0], first_point, atol=0.01)
+
+
+def test_flat_contours_are_written_and_only_public_fields_are_read(tmp_path):
+    io.write_rois(tmp_path / "a.zip", SHAPE.reshape(1, -1))
+    (outline,) = io.read_contours(tmp_path / "a.zip")
+    assert_allclose(outline.points, SHAPE)
+    assert list(vars(outline)) == ["points", "id", "label", "frame", "slice"]

@@ -4,6 +4,7 @@ import struct
 import subprocess
 import sys
 import tracemalloc
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -28,12 +29,12 @@ from scan_files import (
 )
 
 from skmanifoldseg.io import (
-    is_image_file,
     iter_frames,
     read_image,
     read_mask,
     write_mask,
 )
+from skmanifoldseg.io._scan import is_image_file, reading
 
 CORONAL, SAGITTAL = (1, 0, 0, 0, 0, -1), (0, 1, 0, 0, 0, -1)
 PRONE = (-1, 0, 0, 0, -1, 0)
@@ -54,27 +55,28 @@ def samples():
 @pytest.mark.parametrize("pixels", [PICTURE, PICTURE * np.uint16(257)])
 def test_pictures_keep_their_depth_and_have_no_spacing(tmp_path, name, pixels):
     Image.fromarray(pixels).save(tmp_path / name, dpi=(300, 300))
-    scan = read_image(tmp_path / name, color=True)
+    scan = read_image(tmp_path / name)
     assert_array_equal(scan.frames, [pixels])
     assert (scan.spacing, scan.axis, scan.n_slices, scan.n_phases) == (None, None, 1, 1)
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.tif"])
 @pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "LA"])
-def test_colour_is_kept_only_on_request(tmp_path, name, mode):
+def test_colour_is_kept_unless_declined(tmp_path, name, mode):
     picture = Image.fromarray(RGB).convert(mode)
     picture.save(tmp_path / name)
     grey = np.asarray(picture.convert("L"), dtype=int)
-    assert_allclose(read_image(tmp_path / name).frames[0], grey, atol=1)
+    assert_allclose(read_image(tmp_path / name, color=False).frames[0], grey, atol=1)
     shown = grey if mode == "LA" else np.asarray(picture.convert("RGB"))
-    assert_array_equal(read_image(tmp_path / name, color=True).frames[0], shown)
+    assert_array_equal(read_image(tmp_path / name).frames[0], shown)
+    assert_array_equal(next(iter_frames(tmp_path / name)), shown)
 
 
 def test_colour_in_any_frame_makes_the_scan_colour(tmp_path):
     grey = np.dstack([PICTURE] * 3)
     for pages, expected in [([grey, grey], [PICTURE] * 2), ([grey, RGB, grey], None)]:
         tifffile.imwrite(tmp_path / "a.tif", np.array(pages), photometric="rgb")
-        frames = read_image(tmp_path / "a.tif", color=True).frames
+        frames = read_image(tmp_path / "a.tif").frames
         assert_array_equal(frames, expected or pages)
 
 
@@ -92,7 +94,7 @@ def test_exif_turns_the_picture_and_its_mask_is_stored_alike(tmp_path, name, tag
     assert_allclose(read_image(tmp_path / name).frames[0], upright.astype(int), atol=2)
 
     for mask in (tmp_path / "mask.png", tmp_path / "mask.tif"):
-        write_mask(mask, upright > 99, tmp_path / name)
+        write_mask(mask, upright > 99, like=tmp_path / name)
         assert_array_equal(read_mask(mask).frames[0], upright > 99)
     assert_array_equal(tifffile.imread(mask)[0], RAMP > 99)
 
@@ -176,14 +178,15 @@ def test_any_storage_order_reads_upright_and_is_written_back(
     image = sitk.PermuteAxes(sitk.Flip(image, flips), order)
     path = write_volume(folder / f"a{suffix}", image)
     scan = read_image(path)
-    assert_array_equal(scan.frames, STACK)
+    frames = STACK[:: -1 if flips[2] else 1]  # they may be in time, so they stay
+    assert_array_equal(scan.frames, frames)
     assert (scan.spacing, scan.slice_distance, scan.axis) == ((1.5, 2), 8, None)
 
-    write_mask(folder / "mask.nii.gz", scan.frames > 99, path)
+    write_mask(folder / "mask.nii.gz", scan.frames > 99, like=path)
     mask = sitk.ReadImage(folder / "mask.nii.gz")
     # ITK refuses to compare images that do not lie in the same place.
     assert sitk.GetArrayFromImage(mask == (image > 99)).all()
-    assert_array_equal(read_mask(folder / "mask.nii.gz").frames, STACK > 99)
+    assert_array_equal(read_mask(folder / "mask.nii.gz").frames, frames > 99)
 
 
 @pytest.mark.parametrize("rows_reversed", [False, True])
@@ -264,7 +267,7 @@ def test_dicom_folder_is_slices_by_phases(tmp_path, nest):
     assert (scan.spacing, scan.frame_rate) == ((1.5, 2), 25)
     assert scan.slice_distance == pytest.approx(8, abs=1e-3)
 
-    write_mask(tmp_path / "mask.nii", scan.frames > 99, folder)
+    write_mask(tmp_path / "mask.nii", scan.frames > 99, like=folder)
     assert b"SECRET" not in (tmp_path / "mask.nii").read_bytes()
     mask = sitk.ReadImage(tmp_path / "mask.nii")
     for file in filter(is_image_file, folder.rglob("*")):
@@ -365,7 +368,7 @@ def test_ultrasound_regions_are_in_centimetres_and_must_fit(tmp_path, right, spa
 
 
 def test_ybr_cine_comes_out_as_rgb():
-    scan = read_image(pydicom.examples.get_path("ybr_color"), color=True)
+    scan = read_image(pydicom.examples.get_path("ybr_color"))
     assert_array_equal(scan.frames, pydicom.examples.ybr_color.pixel_array)
     assert scan.spacing is None
 
@@ -373,7 +376,7 @@ def test_ybr_cine_comes_out_as_rgb():
 @pytest.mark.parametrize("name", ["a.avi", "a.mp4", "a.mkv"])
 def test_video(tmp_path, name):
     frames = np.array([RAMP + i for i in range(9)])
-    scan = read_image(write_video(tmp_path / name, frames), color=True)
+    scan = read_image(write_video(tmp_path / name, frames))
     assert_allclose(scan.frames, frames.astype(int), atol=6)
     assert (scan.axis, scan.frame_rate, scan.n_phases) == ("time", 25, 9)
 
@@ -440,6 +443,15 @@ def test_damaged_files_are_named(tmp_path, suffix):
         path.write_bytes(data)
         with pytest.raises(ValueError, match=f"Cannot read .*scan{suffix}"):
             read_image(path)
+
+
+def test_reads_that_overlap_leave_warnings_on():
+    before, first, second = list(warnings.filters), reading(Path()), reading(Path())
+    for read in (first, second):  # as two threads may
+        read.__enter__()
+    for read in (first, second):
+        read.__exit__(None, None, None)
+    assert warnings.filters == before
 
 
 def test_header_without_its_raw_file(tmp_path):
@@ -509,7 +521,7 @@ def test_oversize_files_are_refused_within_64_megabytes(tmp_path):
 def test_write_mask_refuses(tmp_path, name, masks, cause):
     like = write_volume(tmp_path / "a.nii", volume(STACK))
     with pytest.raises(ValueError, match=cause):
-        write_mask(tmp_path / name, masks, like)
+        write_mask(tmp_path / name, masks, like=like)
     assert list(tmp_path.iterdir()) == [like]
 
 
@@ -521,7 +533,7 @@ def test_mask_that_does_not_fit_on_the_disk(tmp_path):
     resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, limits[1]))
     try:
         with pytest.raises(OSError, match="disk full"):
-            write_mask(tmp_path / "mask.nii.gz", noise, like)
+            write_mask(tmp_path / "mask.nii.gz", noise, like=like)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert list(tmp_path.iterdir()) == [like]

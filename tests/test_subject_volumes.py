@@ -33,7 +33,11 @@ def test_a_cine_gives_its_extremes_and_skips_missed_frames():
     widths = [20, 25, np.nan, 15, 18]
     row = volumes(*[(width, None, k) for k, width in enumerate(widths)])
     assert (row.edv_ml, row.esv_ml) == (ellipsoid(25, 25), ellipsoid(15, 15))
-    assert (row.method, row.ed, row.es) == ("single-plane Simpson", "1", "3")
+    assert (row.method, row.ed_phase, row.es_phase) == (
+        "single-plane Simpson",
+        "1",
+        "3",
+    )
     assert "long-axis" in row.note
 
 
@@ -47,7 +51,7 @@ def test_a_cine_of_several_beats_gives_the_median_one():
     swing = np.sin(np.pi * np.arange(10) / 10) ** 2
     widths = np.concatenate([25 - depth * swing for depth in (10, 5, 8)])
     row = volumes(*[(width, "4CH", k) for k, width in enumerate(widths)])
-    assert (row.ed, row.es) == ("20", "25")
+    assert (row.ed_phase, row.es_phase) == ("20", "25")
 
 
 def stack(*slices):
@@ -75,7 +79,11 @@ BEAT = [(25, "", "ED"), (15, "", "ES")]
         ([BEAT[0], (np.nan, "", "ES")], {}, "not found in a frame of ES"),
         (BEAT * 2, {}, "no view tells them apart"),
         (BEAT, {"spacing_x": None}, "spacing is unknown"),
-        (BEAT, {"view": "SAX"}, "long-axis"),
+        *(
+            (BEAT, {"view": view}, "long-axis")
+            for view in ("SAX", "CINE_SAX", "LV_SA", "cineSAX", "lv_short_axis")
+        ),
+        ([(25 - k, "4CH", k) for k in range(6)], {}, "no beat is complete"),
         (BEAT * 3, {"slice": [0, 0, 1, 1, 2, 2]}, "distance between slices"),
         (BEAT * 3, {"slice": [0, 0, 1, 1, 2, 3], "slice_distance": 8}, "lacks some"),
     ],

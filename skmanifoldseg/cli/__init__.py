@@ -14,6 +14,8 @@ __all__ = ["main"]
 _KEYWORDS = (
     r"\b(annotations|label|points|n_points|split|skip_unpaired)=(?:True)?(\w|')?"
 )
+# They warn of slips in tags that no result depends on.
+_READERS = r"PIL|pydicom|tifffile|skmanifoldseg\.io\._scan"
 
 
 def _in_command_words(message: object) -> str:
@@ -44,6 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module=_READERS)
             warnings.showwarning = lambda message, *_: print(
                 f"warning: {_in_command_words(message)}", file=sys.stderr
             )

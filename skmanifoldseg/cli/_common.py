@@ -10,6 +10,9 @@ import numpy as np
 import skmanifoldseg as sms
 
 from .. import io
+from .._base import Step
+from .._steps import steps_of
+from ..io._index import find_index
 from ._console import say
 
 
@@ -22,7 +25,15 @@ def make_model(options: Namespace, **defaults: Any) -> Any:
             alike = [key for key in known if key.endswith(f"__{name}")]
             alike = alike or [key for key in known if "__" in key]
             raise ValueError(f"There is no parameter {name}. Try {', '.join(alike)}.")
-    return model.set_params(**defaults | dict(options.param))
+    model.set_params(**defaults | dict(options.param))
+    # A pipeline would check its last step only after training the others.
+    for step in steps_of(model):
+        if not isinstance(step, Step):
+            raise ValueError(f"A step can only be set to passthrough, not {step!r}.")
+        step._validate_params()
+        if hasattr(step, "_check_options"):
+            step._check_options()
+    return model
 
 
 def load_model(path: Path) -> Any:
@@ -37,12 +48,6 @@ def load_model(path: Path) -> Any:
                 f"({type(error).__name__}: {error})"
             ) from error
     return model
-
-
-def find_index(folder: Path) -> Path | None:
-    """Give the index that lies in a folder."""
-    names = ("index.csv", "index.tsv")
-    return next((p for p in folder.glob("[iI]*") if p.name.lower() in names), None)
 
 
 def load_data(options: Namespace, usual_split: str) -> io.Dataset:

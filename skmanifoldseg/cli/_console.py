@@ -1,17 +1,12 @@
-"""Messages, progress bars, and the writing of results."""
+"""What the command tells its user, before and during the work."""
 
-import csv
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from tqdm import tqdm
 
-from .._files import atomic
 from .._optional import require
-from ..io._table import as_text
 
 
 def say(message: object) -> None:
@@ -36,31 +31,3 @@ def can_draw(what: str) -> bool:
         say(f"{what} will be drawn. {error}")
         return False
     return True
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, float):
-        return f"{value:.7g}" if value == value else ""
-    return as_text(value) if isinstance(value, str) else value
-
-
-@contextmanager
-def table_writer(
-    path: Path, columns: Iterable[str]
-) -> Iterator[Callable[[dict[str, Any]], Any]]:
-    """Write a CSV file row by row. Text stays text, and NaN is left blank."""
-    names = list(columns)
-    with (
-        atomic(path) as scratch,
-        scratch.open("w", encoding="utf-8", errors="replace", newline="") as file,
-    ):
-        table = csv.writer(file)
-        table.writerow(names)
-        yield lambda row: table.writerow([_cell(row.get(name)) for name in names])
-
-
-def write_table(path: Path, table: Any) -> None:
-    """Write a DataFrame as `table_writer` does."""
-    with table_writer(path, table.columns) as write:
-        for row in table.to_dict("records"):
-            write(row)

@@ -5,10 +5,9 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
-from .. import io
-from ..io._catalog import Catalog
+from ..io._catalog import Catalog, Match, index_rows
+from ..io._index import find_index
 from ..io._scan_source import Source
-from ._common import find_index
 from ._console import say
 from ._inputs import Inputs, Job
 
@@ -40,8 +39,9 @@ class Describer:
         self._spacing = (spacing * 2)[:2]
         self._distance = spacing[2] if len(spacing) == 3 else None
         self._axis, self._ids = options.axis, inputs.ids
-        self._stated: dict[Path | str, dict[int | None, Row]] = defaultdict(dict)
-        stacks = {job.name for job in jobs if job.planes}
+        self._stated: dict[Path, dict[int | None, Row]] = defaultdict(dict)
+        # A stack goes by its name, since several may share a folder.
+        stacks = {job.name: Match(Path(job.name)) for job in jobs if job.planes}
         for path, folder in _indexes(options).items():
             catalog = inputs.catalog
             if folder is not None:
@@ -49,23 +49,15 @@ class Describer:
                 catalog = Catalog({p: p.relative_to(folder).as_posix() for p in own})
             self._read(path, catalog, stacks)
 
-    def _read(self, path: Path, catalog: Catalog, stacks: set[str]) -> None:
-        table, n_used = io.read_index(path).astype(object), 0
-        for row in table.where(table.notna(), None).to_dict("records"):
+    def _read(self, path: Path, catalog: Catalog, stacks: dict[str, Match]) -> None:
+        rows = list(index_rows(path, lambda id: stacks.get(id) or catalog.find(id)))
+        used = [(match, row) for _, match, row in rows if match]
+        for match, row in used:
             stated = {name: row[name] for name in _STATED if row.get(name)}
-            frame = row.get("frame")
-            if row["id"] in stacks:
-                self._stated[row["id"]][frame] = stated
-            elif match := catalog.find(row["id"]):
-                self._stated[match.image][match.frame if frame is None else frame] = (
-                    stated
-                )
-            else:
-                continue
-            n_used += 1
-        say(f"{n_used} of the {len(table)} rows of {path} name an input")
+            self._stated[match.image][match.frame] = stated
+        say(f"{len(used)} of the {len(rows)} rows of {path} name an input")
 
-    def _from_index(self, key: Path | str, frame: int | None) -> Row:
+    def _from_index(self, key: Path, frame: int | None) -> Row:
         rows = self._stated.get(key, {})
         # What is said of some frames of a file holds for all, but for the phase.
         shared = next(iter(rows.values()), {}).items()
@@ -103,7 +95,8 @@ class Describer:
                 row["phase"] = str(phases[level])
                 row["time_s"] = source.frame_rate and phases[level] / source.frame_rate
             if job.planes:
-                row |= self._from_index(job.path, k) | self._from_index(job.name, k)
+                row |= self._from_index(job.path, k)
+                row |= self._from_index(Path(job.name), k)
             row |= self._from_index(file, row["frame"])
 
             if axis is None and n_frames > 1:

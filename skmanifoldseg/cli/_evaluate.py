@@ -8,7 +8,8 @@ import skmanifoldseg as sms
 
 from .. import metrics
 from ._common import load_data, load_model
-from ._console import refuse_to_replace, say, write_table
+from ._console import refuse_to_replace, say
+from ._csv import write_table
 
 _DISTANCES = {
     "hausdorff": metrics.hausdorff_distance,

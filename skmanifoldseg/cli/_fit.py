@@ -11,6 +11,7 @@ from sklearn.model_selection import GroupKFold
 from .._files import staged
 from .._typing import Array
 from ..io import Dataset
+from ..io._results import SHEET_SUFFIX
 from ._common import load_data, make_model
 from ._console import refuse_to_replace, say
 from ._overlays import PER_SHEET, overlay, sheet
@@ -54,7 +55,7 @@ def _training_sheet(data: Dataset) -> Any:
 def run(options: Namespace) -> int:
     """Train a model, and write it with a sheet of its training outlines."""
     path = options.output
-    picture = path.with_name(f"{path.stem}_training.png")
+    picture = path.with_name(path.stem + SHEET_SUFFIX)
     if path.is_dir():
         raise IsADirectoryError(f"{path} is a folder; name a file, like model.joblib.")
     refuse_to_replace([path, picture], options.force)

@@ -77,7 +77,7 @@ class Inputs:
                 self.files.setdefault(path, False)
                 continue
             try:
-                self._add_folder(path, results)
+                self._add_folder(path)
             except (ValueError, OSError) as error:
                 fail(error)
 
@@ -89,15 +89,13 @@ class Inputs:
         self.ids = {p: _unique(i, self._taken) for p, i in self.catalog.ids.items()}
         self._root = root
 
-    def _add_folder(self, path: Path, results: list[Path]) -> None:
-        inside = [result for result in results if result.is_relative_to(path)]
-        files = (f for f in walk(path) if not any(map(f.is_relative_to, inside)))
-        folder = Folder.sort(path, files)
+    def _add_folder(self, path: Path) -> None:
+        folder = Folder.sort(path, walk(path))
         if not folder.images:
             raise ValueError(f"{path} holds no image.")
         if folder.masks:
             say(f"Leaving out the {len(folder.masks)} masks in {path}")
-        self.files.update(dict.fromkeys(folder.images, True))
+        self.files.update(dict.fromkeys([*folder.images, *folder.others], True))
 
     def singly(self, files: Iterable[Path]) -> list[Job]:
         """Make a job of each file."""

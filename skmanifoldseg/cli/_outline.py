@@ -12,9 +12,9 @@ import skmanifoldseg as sms
 
 from .._batches import batches
 from .._typing import Array
-from ..geometry import as_contours
 from ..io._scan import stream
 from ..io._scan_source import Source
+from ..measure._batch import found_only
 from ._inputs import Job
 
 Frames = Generator[Array, None, None]
@@ -31,10 +31,8 @@ class Results(NamedTuple):
     @classmethod
     def of(cls, result: Any) -> Self:
         """Take them from a `Segmentation`."""
-        blank = np.where(result.found, 0, np.nan)
-        contours = as_contours(result.contours) + blank[:, None, None]
-        point_std = result.point_std.mean(axis=1) + blank
-        return cls(contours, result.confidence, result.found, point_std)
+        point_std = np.where(result.found, result.point_std.mean(axis=1), np.nan)
+        return cls(found_only(result), result.confidence, result.found, point_std)
 
 
 @dataclass(frozen=True, eq=False)

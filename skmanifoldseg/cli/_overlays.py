@@ -12,6 +12,7 @@ import numpy as np
 from .._optional import require
 from .._typing import Array
 from ..plotting._axes import ORANGE
+from ..plotting._stretch import stretched
 
 TILE, COLUMNS, PER_SHEET = 256, 8, 48
 USUAL_RATE = 25  # frames a second, where a scan does not say
@@ -22,10 +23,7 @@ _H264 = {"preset": "ultrafast", "x264-params": "cabac=1:deblock=1"}
 def as_picture(frame: Array) -> Any:
     """Give a frame in 8 bits. A few hot pixels do not darken the rest."""
     if frame.dtype != np.uint8:
-        step = max(1, min(frame.shape[:2]) // 128)
-        low, high = np.percentile(frame[::step, ::step], [0, 99.8]).tolist()
-        scaled = (frame.astype(np.float32) - low) * (255 / (high - low or 1))
-        frame = scaled.round().clip(0, 255).astype(np.uint8)
+        frame = (255 * stretched(frame)).round().astype(np.uint8)
     return require("PIL.Image").fromarray(frame)
 
 

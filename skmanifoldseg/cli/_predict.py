@@ -13,9 +13,11 @@ from .. import measure
 from .._batches import batches
 from .._files import staged
 from .._typing import Array
+from ..io._results import record, recorded
 from ..io._scan import stream
 from ._common import load_model
-from ._console import can_draw, refuse_to_replace, say, write_table
+from ._console import can_draw, refuse_to_replace, say
+from ._csv import write_table
 from ._describe import Describer, Row, spacing_of
 from ._inputs import Inputs, Job
 from ._outline import Outlined, outline_scan, outline_stills
@@ -139,11 +141,20 @@ def run(options: Namespace) -> int:
     out, names = options.output, [*TABLES, "overlays", "masks", "curves"]
     names += ["volumes.csv"] * options.volumes
     names += ["labelme"] * options.labelme + ["rois"] * options.rois
-    refuse_to_replace([out / name for name in names], options.force)
-    results = [out / name for name in {*names, "labelme", "rois"}]
+    results, earlier = [out / name for name in names], recorded(out)
+    for path in results:
+        if path.exists() and path.name not in earlier:
+            raise FileExistsError(
+                f"{path} exists and was not written by predict, so it is never "
+                "replaced. Choose another -o."
+            )
+    refuse_to_replace(results, options.force)
     work = _Run(options, load_model(options.model), results)
     with staged(out) as scratch:
         n_frames = work.write(scratch)
+        kept = [path.name for path in out.iterdir() if path.name in earlier]
+        new = [path.name for path in scratch.iterdir()]
+        record(scratch, kept + new)
     # An earlier run's mask must not pass for that of a frame in which none was found.
     for name in work.withheld:
         (out / name).unlink(missing_ok=True)

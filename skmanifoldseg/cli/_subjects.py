@@ -18,11 +18,14 @@ if TYPE_CHECKING:
 
 Rows = list[Any]  # of the index, as named tuples
 
-SHORT_AXIS = re.compile(r"\b(P?SAX?|SHORT)", re.I)
+SHORT_AXIS = re.compile(r"SAX|SHORT|(?<![A-Z])P?SA(?![A-Z])", re.I)
 _PHASES = {"ENDDIASTOLE": "ED", "ENDSYSTOLE": "ES", "DIASTOLE": "ED", "SYSTOLE": "ES"}
 _TEXT = ["subject", "view", "phase", "slice"]
 _NUMBERS = ["spacing_x", "spacing_y", "slice_distance"]
-_COLUMNS = ["subject", "edv_ml", "esv_ml", "ef_percent", "method", "ed", "es", "note"]
+_COLUMNS = [
+    *("subject", "edv_ml", "esv_ml", "ef_percent"),
+    *("method", "ed_phase", "es_phase", "note"),
+]
 
 
 class _NoVolumeError(Exception):
@@ -83,17 +86,21 @@ def _choose_views(rows: Rows) -> list[Rows]:
 
 
 def _extremes(cine: list[Rows], contours: Array) -> list[Rows]:
-    """Give the ends of the median beat or, with no whole beat, those of the cine."""
+    """Give the ends of the median beat, or a stack's largest and smallest phases."""
     whole = [rows for rows in cine if all(row.found for row in rows)]
     if len(whole) <= len(cine) / 2:
         raise _NoVolumeError("the object was not found in half or more of the phases")
     if len(cine[0]) == 1:
         outlines, spacing = _outlines([row for (row,) in cine], contours)
         beats = [b for b in measure.find_beats(outlines, spacing[0]) if b.complete]
-        if beats:
-            beats.sort(key=lambda beat: beat.ejection_fraction)
-            median = beats[len(beats) // 2]
-            return [cine[median.end_diastole], cine[median.end_systole]]
+        if not beats:
+            raise _NoVolumeError(
+                "no beat is complete, so the ejection fraction could come out too low. "
+                "If two frames are ED and ES, give them those phases in the index"
+            )
+        beats.sort(key=lambda beat: beat.ejection_fraction)
+        median = beats[len(beats) // 2]
+        return [cine[median.end_diastole], cine[median.end_systole]]
     whole.sort(key=lambda rows: _volume(rows, contours))
     return [whole[-1], whole[0]]
 
@@ -153,8 +160,8 @@ def _subject(rows: Rows, contours: Array) -> dict[str, Any]:
         "esv_ml": esv,
         "ef_percent": measure.ejection_fraction(edv, esv),
         "method": method,
-        "ed": _phase_names(diastole),
-        "es": _phase_names(systole),
+        "ed_phase": _phase_names(diastole),
+        "es_phase": _phase_names(systole),
         "note": "; ".join(notes),
     }
 
@@ -180,8 +187,9 @@ def subject_volumes(contours: Any, index: Any) -> "pd.DataFrame":
     -------
     DataFrame
         A row for each subject: ``subject``, ``edv_ml``, ``esv_ml``, ``ef_percent``,
-        ``method``, the phases taken as ``ed`` and ``es``, and a ``note``. Where
-        something is unknown or ambiguous, the numbers are NaN and the note says why.
+        ``method``, the phases taken as ``ed_phase`` and ``es_phase``, and a ``note``.
+        Where something is unknown or ambiguous, the numbers are NaN and the note says
+        why.
     """
     pandas = require("pandas")
     contours, index = as_contours(contours), pandas.DataFrame(index)
@@ -197,6 +205,7 @@ def subject_volumes(contours: Any, index: Any) -> "pd.DataFrame":
         try:
             result = _subject(rows, contours)
         except _NoVolumeError as reason:
-            result = {"method": "", "ed": "", "es": "", "note": str(reason)}
+            result = dict.fromkeys(["method", "ed_phase", "es_phase"], "")
+            result["note"] = str(reason)
         results.append({"subject": subject, **result})
     return pandas.DataFrame(results, columns=_COLUMNS)

@@ -10,7 +10,8 @@ import numpy as np
 
 from .. import io, measure
 from ..io._catalog import frame_id
-from ._console import say, table_writer
+from ._console import say
+from ._csv import table_writer
 from ._describe import Row, spacing_of
 from ._outline import Outlined, Results
 from ._subjects import SHORT_AXIS

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import shapely
 
+from .._limits import MAX_POINTS
 from .._typing import Array
 from ._contours import as_outlines, points_along, signed_area, to_polygons, unit_shapes
 from ._numbering import N_SAMPLES, find_anchors
-
-MAX_POINTS = 10_000
 
 _USUAL_COUNTS = (32, 64, 128)
 _FAITHFUL = 0.98  # the Dice with its outline that a typical contour should keep
@@ -56,6 +55,16 @@ def _is_faithful(contours: Array, dense: Array) -> bool:
     return bool(np.median(dice) > _FAITHFUL)
 
 
+def check_n_points(n_points: int | None) -> None:
+    """Refuse a point count that no model could learn."""
+    if n_points is not None and not (
+        isinstance(n_points, Integral) and 3 <= n_points <= MAX_POINTS
+    ):
+        raise ValueError(
+            f"n_points must be an integer from 3 to {MAX_POINTS:,}, not {n_points!r}."
+        )
+
+
 def align_contours(polygons: Iterable[Any], n_points: int | None = None) -> Array:
     """Resample polygons so that point k means the same place on each.
 
@@ -71,7 +80,7 @@ def align_contours(polygons: Iterable[Any], n_points: int | None = None) -> Arra
     polygons : iterable of array-like of shape (S, 2)
         Outlines with any point count, start and direction.
     n_points : int, default=None
-        The points of each contour, from 3 to 10,000. None gives 32, or 64 or 128 if
+        The points of each contour, from 3 to 2,000. None gives 32, or 64 or 128 if
         fewer would cut the outlines short.
 
     Returns
@@ -88,12 +97,7 @@ def align_contours(polygons: Iterable[Any], n_points: int | None = None) -> Arra
     >>> bool(abs(contours[:, 0]).max() < 0.5)  # both start at the sharp end
     True
     """
-    if n_points is not None and not (
-        isinstance(n_points, Integral) and 3 <= n_points <= MAX_POINTS
-    ):
-        raise ValueError(
-            f"n_points must be an integer from 3 to {MAX_POINTS:,}, not {n_points!r}."
-        )
+    check_n_points(n_points)
     outlines = [_normalise(p, row) for row, p in enumerate(as_outlines(polygons))]
     shares = np.arange(N_SAMPLES) / N_SAMPLES
     dense = np.array([points_along(outline, shares) for outline in outlines])

@@ -25,7 +25,7 @@ def _foreground(mask: Array, label: Any, name: str) -> tuple[Array, Array]:
             f"{mask.shape}. A single mask of a set is passed as [mask]."
         )
     if label is not None:
-        mask = mask == label
+        mask = np.isin(mask, label)
     rows = np.flatnonzero(mask.any(axis=1))
     if not rows.size:
         cause = "is empty" if label is None else f"has no pixel of label {label}"
@@ -82,32 +82,8 @@ def _walk(inside: Array) -> tuple[Array, Array]:
     return np.column_stack([places % width, places // width]) - 1, _STEPS[headings - 1]
 
 
-def trace_mask(mask: Any, *, label: Any = None, name: str = "The mask") -> Array:
-    """Outline the object in one mask, with a point for each pixel side.
-
-    The outline runs between the pixels inside and outside, without their staircase.
-    Holes are filled. Pieces under a tenth of the largest are dropped as specks. An
-    object cut by the image's border is closed along it.
-
-    Parameters
-    ----------
-    mask : array-like of shape (H, W)
-        Zero outside the object, and one other value inside it.
-    label : int, default=None
-        The object's value, in a mask that holds several.
-    name : str, default="The mask"
-        What errors call the mask.
-
-    Returns
-    -------
-    ndarray of shape (S, 2)
-        The outline, clockwise on screen.
-
-    Raises
-    ------
-    ValueError
-        If the mask is empty, or holds several values or several objects.
-    """
+def trace_named(mask: Any, name: str, label: Any = None) -> Array:
+    """Do the work of `trace_mask`; errors call the mask `name`."""
     mask = np.asarray(mask)
     inside, corner = _foreground(mask, label, name)
     pixels, normals = _walk(_largest_piece(inside, name))
@@ -119,6 +95,33 @@ def trace_mask(mask: Any, *, label: Any = None, name: str = "The mask") -> Array
     # Each point stays between the two pixel centres that it separates.
     outline = sides + np.abs(normals) * (blurred - sides).clip(-0.45, 0.45)
     return outline.clip(-0.5, np.array(mask.shape[::-1]) - 0.5)
+
+
+def trace_mask(mask: Any, *, label: Any = None) -> Array:
+    """Outline the object in one mask, with a point for each pixel side.
+
+    The outline runs between the pixels inside and outside, without their staircase.
+    Holes are filled. Pieces under a tenth of the largest are dropped as specks. An
+    object cut by the image's border is closed along it.
+
+    Parameters
+    ----------
+    mask : array-like of shape (H, W)
+        Zero outside the object, and one other value inside it.
+    label : int or list of int, default=None
+        The object's value, in a mask that holds several. A list is outlined as one.
+
+    Returns
+    -------
+    ndarray of shape (S, 2)
+        The outline, clockwise on screen.
+
+    Raises
+    ------
+    ValueError
+        If the mask is empty, or holds several values or several objects.
+    """
+    return trace_named(mask, "The mask", label)
 
 
 def contours_from_masks(
@@ -135,8 +138,8 @@ def contours_from_masks(
         The masks, of any sizes. A generator is read one mask at a time.
     n_points : int, default=None
         The points of each contour. None gives 32, or more for intricate shapes.
-    label : int, default=None
-        The object's value, in masks that hold several.
+    label : int or list of int, default=None
+        The object's value, in masks that hold several. A list is outlined as one.
 
     Returns
     -------
@@ -152,9 +155,7 @@ def contours_from_masks(
     >>> contours_from_masks(masks).shape
     (2, 32, 2)
     """
-    outlines = (
-        trace_mask(mask, label=label, name=f"Mask {i}") for i, mask in enumerate(masks)
-    )
+    outlines = (trace_named(mask, f"Mask {i}", label) for i, mask in enumerate(masks))
     return align_contours(outlines, n_points)
 
 

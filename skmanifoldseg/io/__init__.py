@@ -4,13 +4,7 @@ from ._contours import read_contours
 from ._dataset import Dataset, load_dataset
 from ._index import read_index
 from ._outline import Outline
-from ._scan import (
-    Scan,
-    is_image_file,
-    iter_frames,
-    read_image,
-    read_mask,
-)
+from ._scan import Scan, iter_frames, read_image, read_mask
 from ._scan_masks import write_mask
 from ._write import contour_writer, write_labelme, write_rois
 
@@ -19,7 +13,6 @@ __all__ = [
     "Outline",
     "Scan",
     "contour_writer",
-    "is_image_file",
     "iter_frames",
     "load_dataset",
     "read_contours",

@@ -3,13 +3,15 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from ._contours import CONTOUR_SUFFIXES, listed
+from ._index import find_index, read_index
+from ._results import SHEET_SUFFIX, recorded
 from ._scan import image_suffix, is_image_file
 
 _IMAGE_FOLDER = re.compile(r"(jpeg)?im(age|g)s?(tr)?", re.I)
@@ -24,13 +26,18 @@ _AFFIX = re.compile(
     rf"|^({_MASK_WORDS})[-_]",
     re.I,
 )
+_TEST_MASKS = "labelsTs"  # nnU-Net's; neither scans nor a part of its training set
 _FRAME = re.compile(r"(.+)#(\d{1,9})")
 
 Key = tuple[str, ...]
 
 
-def walk(folder: Path) -> Iterator[Path]:
-    """Give the files under a folder in natural order, leaving out hidden ones."""
+def walk(folder: Path, *, results: bool = False) -> Iterator[Path]:
+    """Give the files under a folder in natural order.
+
+    Hidden files are left out, and so is what the command wrote, which would pass for
+    images and annotations. With `results`, those of the folder itself are given.
+    """
 
     def natural(entry: os.DirEntry[str]) -> list[str | int]:
         parts = re.split(r"(\d+)", entry.name)
@@ -39,7 +46,10 @@ def walk(folder: Path) -> Iterator[Path]:
     def visit(here: Path, above: set[Path]) -> Iterator[Path]:
         if (real := here.resolve()) in above:
             return
+        written = set() if results and not above else recorded(here)
         for entry in sorted(os.scandir(here), key=natural):
+            if entry.name in written or entry.name.endswith(SHEET_SUFFIX):
+                continue
             if entry.name.startswith((".", "~$", "__MACOSX")):
                 continue
             if entry.is_dir():
@@ -155,6 +165,19 @@ class Catalog:
         return Match(series) if series else None
 
 
+def index_rows(
+    path: Path, find: Callable[[str], Match | None]
+) -> Iterator[tuple[str, Match | None, dict[str, Any]]]:
+    """Give each row of an index: its id, the image and frame meant, and the rest."""
+    table = read_index(path).astype(object)
+    for row in table.where(table.notna(), None).to_dict("records"):
+        name, frame = row.pop("id"), row.pop("frame", None)
+        match = find(name)
+        if match and frame is not None:
+            match = replace(match, frame=frame)
+        yield name, match, row
+
+
 @dataclass(frozen=True)
 class Folder:
     """The files of a data set. Each comes with its name within the folder."""
@@ -163,19 +186,20 @@ class Folder:
     masks: dict[Path, str]
     contours: dict[Path, str]
     index: Path | None
+    others: list[Path]  # pictures outside a folder such as images/, if there is one
 
     @classmethod
     def sort(cls, root: Path, files: Iterable[Path]) -> Self:
         """Tell images from masks by their folders, or by names such as a, a_gt."""
-        pictures, masks, contours, indexes = {}, {}, {}, []
-        in_image_folder = set()
+        pictures, masks, contours = {}, {}, {}
+        index, in_image_folder = find_index(root), set()
         for path in files:
             parts = path.parts[len(root.parts) :]
             name = "/".join(parts)
             role = next((f for f in parts[-2::-1] if _ROLE.fullmatch(f)), "")
-            if name.casefold() in ("index.csv", "index.tsv"):
-                indexes.append(path)
-            elif path.suffix.lower() in CONTOUR_SUFFIXES:
+            if path == index:
+                continue
+            if path.suffix.lower() in CONTOUR_SUFFIXES:
                 contours[path] = name
             elif not is_image_file(path):
                 continue
@@ -185,8 +209,6 @@ class Folder:
                 pictures[path] = name
                 if _IMAGE_FOLDER.fullmatch(role):
                     in_image_folder.add(path)
-        if len(indexes) > 1:
-            raise ValueError(f"There is more than one index: {listed(indexes)}.")
 
         marked = {
             path: name
@@ -199,6 +221,7 @@ class Folder:
                 beside = in_image_folder and path not in in_image_folder
                 if beside or others.find(name):
                     masks[path] = pictures.pop(path)
-        if in_image_folder:
-            pictures = {p: n for p, n in pictures.items() if p in in_image_folder}
-        return cls(pictures, masks, contours, indexes[0] if indexes else None)
+        chosen = in_image_folder or set(pictures)
+        images = {path: name for path, name in pictures.items() if path in chosen}
+        rest = [p for p in pictures if p not in chosen and _TEST_MASKS not in p.parts]
+        return cls(images, masks, contours, index, rest)

@@ -9,7 +9,7 @@ import numpy as np
 from .._typing import PathLike
 from ._imagej import read_rois
 from ._json import read_json
-from ._outline import NoOutlinesError, Outline
+from ._outline import Annotation, NoOutlinesError, Outline
 from ._points import read_pts, read_table
 from ._table import naming
 
@@ -50,7 +50,7 @@ def check_labels(found: Iterable[str | None], label: Label) -> None:
         )
 
 
-def read_outlines(path: Path, points: Points) -> list[Outline]:
+def read_outlines(path: Path, points: Points) -> list[Annotation]:
     """Read every shape of three points or more."""
     suffix = path.suffix.lower()
     if suffix not in CONTOUR_SUFFIXES:
@@ -64,7 +64,7 @@ def read_outlines(path: Path, points: Points) -> list[Outline]:
     return [shape for shape in shapes if len(shape.points) >= 3]
 
 
-def pick_points(outline: Outline, points: Points) -> Outline:
+def pick_points(outline: Annotation, points: Points) -> Annotation:
     """Keep the chosen points, less a last one that only repeats the first."""
     kept = outline.points
     try:
@@ -130,7 +130,7 @@ def read_contours(
         check_labels((outline.label for outline in outlines), label)
         wanted = as_labels(label)
         return [
-            pick_points(outline, points)
+            pick_points(outline, points).outline()
             for outline in outlines
             if not wanted or wanted & as_labels(outline.label)
         ]

@@ -1,6 +1,7 @@
 """Decide whether a set's points correspond, and align them if they do not."""
 
-import warnings
+import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
 
@@ -8,23 +9,12 @@ import numpy as np
 import shapely
 
 from .._typing import Array
-from .._validation.contours import check_training_set
+from .._validation.contours import _find_strays, check_training_set
 from ..geometry import align_contours, signed_area, unit_shapes
 from ._contours import listed
 
 # A polygon with more points was traced or computed, not placed point by point.
 MAX_DRAWN_POINTS = 100
-
-
-def _accepted(contours: Array, strict: bool) -> bool:
-    """Tell whether ``fit`` would take the contours; if `strict`, without a warning."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("error" if strict else "ignore", UserWarning)
-        try:
-            check_training_set(contours)
-        except (ValueError, UserWarning):
-            return False
-    return True
 
 
 def _scatter(contours: Array) -> float:
@@ -52,28 +42,65 @@ def _check_outlines(polygons: Sequence[Array], ids: Sequence[str]) -> None:
         )
 
 
+def _check_landmarks(polygons: Sequence[Array], ids: Sequence[str]) -> None:
+    """Refuse numbered points as ``fit`` would, but by the name of their image."""
+    count = _usual_count(polygons)
+    if odd := [name for name, p in zip(ids, polygons, strict=True) if len(p) != count]:
+        raise ValueError(f"Most contours have {count} points, but not {listed(odd)}.")
+    try:
+        check_training_set(np.array(polygons))
+    except ValueError as error:
+        raise ValueError(
+            re.sub(
+                r"^Contour (\d+)",
+                lambda row: f"The contour of {ids[int(row[1])]}",
+                str(error),
+            )
+        ) from None
+
+
+def _usual_count(polygons: Sequence[Array]) -> int | None:
+    """Give the point count that most polygons have, if there is one."""
+    ((count, n),) = Counter(map(len, polygons)).most_common(1)
+    return count if n > len(polygons) / 2 else None
+
+
+def _drawn_alike(polygons: Sequence[Array]) -> bool:
+    """Tell whether drawn polygons correspond, or at most share a count by chance."""
+    if len(set(map(len, polygons))) > 1 or len(polygons[0]) > MAX_DRAWN_POINTS:
+        return False
+    contours = np.array(polygons)
+    if _find_strays(contours)[0].any():  # of these, the check below would only warn
+        return False
+    try:
+        check_training_set(contours)
+    except ValueError:
+        return False
+    return _scatter(contours) <= 1.25 * _scatter(align_contours(polygons, 32)) + 0.01
+
+
 def correspond(
     polygons: Sequence[Array], ids: Sequence[str], numbered: bool, n_points: int | None
 ) -> Array:
     """Give the polygons as they are if their points correspond, and else aligned.
 
-    Points that their format numbers are trusted as far as ``fit`` trusts them. Drawn
-    polygons may share a point count by chance, so theirs must also agree about as
-    well as aligned ones would.
+    Points that their format numbers are landmarks, and one faulty row must not cost
+    the whole set its numbering: they are aligned only if `n_points` asks for it.
     """
     _check_outlines(polygons, ids)
-    count = len(polygons[0])
-    traced = not numbered and count > MAX_DRAWN_POINTS
-    if (
-        traced
-        or n_points not in (None, count)
-        or any(len(p) != count for p in polygons)
-    ):
+    count = _usual_count(polygons)
+    if count is None or n_points not in (None, count):
         return align_contours(polygons, n_points)
-    contours = np.array(polygons)
-    if _accepted(contours, strict=not numbered) and (
-        numbered
-        or _scatter(contours) <= 1.25 * _scatter(align_contours(polygons, 32)) + 0.01
-    ):
-        return contours
-    return align_contours(polygons, n_points)
+    if numbered:
+        try:
+            _check_landmarks(polygons, ids)
+        except ValueError as error:
+            if n_points is not None:
+                return align_contours(polygons, n_points)
+            raise ValueError(
+                f"{error} If the points are not landmarks, give n_points=32 to number "
+                "all contours anew."
+            ) from None
+    elif not _drawn_alike(polygons):
+        return align_contours(polygons, n_points)
+    return np.array(polygons)

@@ -12,6 +12,7 @@ import numpy as np
 
 from .._optional import require
 from .._typing import Array, PathLike
+from ..geometry import check_n_points
 from ._contours import Label, Points, check_labels, listed
 from ._correspond import correspond
 from ._pairing import Item, Pairing
@@ -105,6 +106,7 @@ def assemble(
 ) -> Dataset:
     """Read paired files into a data set."""
     pandas = require("pandas")
+    check_n_points(n_points)
     _report(unpaired, skip_unpaired)
     samples, empty = [], []
     labels: dict[str, Path] = {}
@@ -149,8 +151,10 @@ def load_dataset(
     Files are paired by name, in any letter case and with suffixes such as ``_gt`` or
     ``_mask``. They may lie side by side or in folders such as ``images/`` and
     ``masks/``. An optional ``index.csv`` (see `read_index`) gives subjects, spacing
-    and the order of the rows. Points that correspond are kept as they are; masks and
-    other polygons go through `~skmanifoldseg.geometry.align_contours`.
+    and the order of the rows. Landmarks, and polygons whose points correspond, are
+    kept as they are; masks and other polygons go through
+    `~skmanifoldseg.geometry.align_contours`. What the command has written is passed
+    over, unless `annotations` names it.
 
     Parameters
     ----------
@@ -181,8 +185,9 @@ def load_dataset(
     Raises
     ------
     ValueError
-        If a file has no partner or cannot be read, or if there are several labels or
-        objects and no choice among them. The files are named.
+        If a file has no partner or cannot be read, if there are several labels or
+        objects and no choice among them, or if landmarks do not correspond and there
+        is no `n_points`. The files are named.
     """
     root = Path(path)
     if not root.exists():

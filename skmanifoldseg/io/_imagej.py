@@ -12,7 +12,7 @@ import numpy as np
 
 from .._optional import require
 from .._typing import Array
-from ._outline import CORNER, NoOutlinesError, Outline, check_size, oval, rectangle
+from ._outline import CORNER, Annotation, NoOutlinesError, check_size, oval, rectangle
 
 _NOT_AREAS = ("LINE", "FREELINE", "POLYLINE", "ANGLE", "POINT")
 _BROKEN = BadZipFile, EOFError, LookupError, RuntimeError, TypeError, struct.error
@@ -31,7 +31,7 @@ def _parts(roi: Any) -> list[Array]:
     return [part.astype(float) - origin for part in roi.coordinates(multi=True)]
 
 
-def _outlines(roi: Any, stem: str) -> Iterator[Outline]:
+def _outlines(roi: Any, stem: str) -> Iterator[Annotation]:
     # The ROI Manager names an unnamed ROI after its place, as in 0001-0077-0068.
     label = (
         None if re.fullmatch(r"(\d{4,}-){1,2}\d{4,}(-\d+)?|", roi.name) else roi.name
@@ -41,10 +41,10 @@ def _outlines(roi: Any, stem: str) -> Iterator[Outline]:
     else:
         frame, level = (roi.position - 1 if roi.position > 0 else None), None
     for points in _parts(roi):
-        yield Outline(points, stem, label, frame, level, roi.roitype.name == "POINT")
+        yield Annotation(points, stem, label, frame, level, roi.roitype.name == "POINT")
 
 
-def read_rois(path: Path) -> list[Outline]:
+def read_rois(path: Path) -> list[Annotation]:
     """Read a ``.roi`` file, or a ``.zip`` of them."""
     decode = require("roifile").ImagejRoi.frombytes
     try:

@@ -98,6 +98,15 @@ def _columns(table: Table) -> dict[str, Any]:
     return columns
 
 
+def find_index(folder: Path) -> Path | None:
+    """Give the index that lies in a folder."""
+    names = ("index.csv", "index.tsv")
+    found = sorted(p for p in folder.glob("[iI]*") if p.name.lower() in names)
+    if len(found) > 1:
+        raise ValueError(f"There is more than one index: {found[0]}, {found[1]}.")
+    return found[0] if found else None
+
+
 def read_index(path: PathLike) -> "pd.DataFrame":
     """Read a table with a row for each image.
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from .._optional import require
 from .._typing import Array
-from ..geometry import trace_mask
-from ._outline import CORNER, NoOutlinesError, Outline, oval, rectangle
+from ..geometry import trace_named
+from ._outline import CORNER, Annotation, NoOutlinesError, oval, rectangle
 from ._table import read_text
 
 
@@ -40,7 +40,7 @@ def _traced(shape: dict[str, Any]) -> Array:
     with require("PIL.Image").open(BytesIO(b64decode(shape["mask"]))) as picture:
         mask = np.asarray(picture.convert("L")) > 0
     corner = _points(shape["points"]).min(axis=0).astype(int)
-    return trace_mask(mask, name=f"the mask {shape.get('label')!r}") + corner
+    return trace_named(mask, f"the mask {shape.get('label')!r}") + corner
 
 
 def _drawn(shape: dict[str, Any]) -> Array:
@@ -57,7 +57,7 @@ def _drawn(shape: dict[str, Any]) -> Array:
     return points
 
 
-def _labelme(document: dict[str, Any], path: Path) -> Iterator[Outline]:
+def _labelme(document: dict[str, Any], path: Path) -> Iterator[Annotation]:
     keys = "imagePath", "imageHeight", "imageWidth"
     image = _image(path, *map(document.get, keys))
     image["image_data"] = b64decode(document.get("imageData") or "") or None
@@ -67,17 +67,19 @@ def _labelme(document: dict[str, Any], path: Path) -> Iterator[Outline]:
         if shape.get("shape_type") == "point":
             clicks.append((label or "", _drawn(shape)[0]))
         else:
-            yield Outline(_drawn(shape), path.stem, label, **image)
+            yield Annotation(_drawn(shape), path.stem, label, **image)
     # Single points are landmarks of one outline: by their numbers, or as clicked.
     labels = {label for label, _ in clicks}
     if all(label.isdecimal() for label in labels):
         clicks.sort(key=lambda click: int(click[0]))
     label = (labels.pop() or None) if len(labels) == 1 else "points"
     points = _points([point for _, point in clicks])
-    yield Outline(points, path.stem, label, numbered=True, **image)
+    yield Annotation(points, path.stem, label, numbered=True, **image)
 
 
-def _coco(document: dict[str, Any], path: Path, keypoints: bool) -> Iterator[Outline]:
+def _coco(
+    document: dict[str, Any], path: Path, keypoints: bool
+) -> Iterator[Annotation]:
     images = {image["id"]: image for image in document["images"]}
     labels = {c["id"]: _label(c["name"]) for c in document.get("categories", [])}
     for found in document["annotations"]:
@@ -93,7 +95,7 @@ def _coco(document: dict[str, Any], path: Path, keypoints: bool) -> Iterator[Out
             marks = _points(found["keypoints"], 3)
             points = np.where(marks[:, 2:] == 0, np.nan, marks[:, :2])
             if marks[:, 2].any():
-                yield Outline(points, name, label, numbered=True, **image)
+                yield Annotation(points, name, label, numbered=True, **image)
         elif isinstance(parts, dict):
             raise ValueError(
                 f"the object in {name} is a run-length mask, which is not read. Export "
@@ -101,11 +103,11 @@ def _coco(document: dict[str, Any], path: Path, keypoints: bool) -> Iterator[Out
             )
         else:
             yield from (
-                Outline(_points(p) - CORNER, name, label, **image) for p in parts
+                Annotation(_points(p) - CORNER, name, label, **image) for p in parts
             )
 
 
-def read_json(path: Path, keypoints: bool) -> list[Outline]:
+def read_json(path: Path, keypoints: bool) -> list[Annotation]:
     """Read either format. A COCO object gives its polygons, unless `keypoints`."""
     try:
         document = json.loads(read_text(path))

@@ -33,14 +33,6 @@ class Outline:
         Its frame in a multi-frame image, counted from 0.
     slice : int or None
         Its slice in an ImageJ hyperstack, from 0; `frame` then counts within it.
-    numbered : bool
-        Whether the format numbers its points, as landmarks, or just draws a polygon.
-    image_path : Path or None
-        The image that a LabelMe or COCO file points to.
-    image_shape : tuple of int or None
-        The height and width of the image, where the file states them.
-    image_data : bytes or None
-        The image file embedded in a LabelMe file.
     """
 
     points: Array = field(repr=False)
@@ -48,10 +40,20 @@ class Outline:
     label: str | None = None
     frame: int | None = None
     slice: int | None = field(default=None, repr=False)
-    numbered: bool = field(default=False, repr=False)
-    image_path: Path | None = field(default=None, repr=False)
-    image_shape: tuple[int, int] | None = field(default=None, repr=False)
-    image_data: bytes | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation(Outline):
+    """An outline, with what its file says that helps to pair and align it."""
+
+    numbered: bool = False  # whether its points are landmarks, or just draw a polygon
+    image_path: Path | None = None  # where a LabelMe or COCO file points
+    image_shape: tuple[int, int] | None = None  # height and width, if stated
+    image_data: bytes | None = field(default=None, repr=False)  # LabelMe embeds a file
+
+    def outline(self) -> Outline:
+        """Give the part that is public."""
+        return Outline(self.points, self.id, self.label, self.frame, self.slice)
 
 
 def rectangle(corner: Array, opposite: Array) -> Array:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .._typing import PathLike
-from ._catalog import Catalog, Folder, Match, bare, walk
+from ._catalog import Catalog, Folder, Match, bare, index_rows, walk
 from ._contours import (
     ROI_SUFFIXES,
     Label,
@@ -17,8 +17,7 @@ from ._contours import (
     pick_points,
     read_outlines,
 )
-from ._index import read_index
-from ._outline import NoOutlinesError, Outline
+from ._outline import Annotation, NoOutlinesError
 from ._table import naming
 
 
@@ -30,7 +29,7 @@ class Item:
     image: Path
     embedded: bytes | None = None
     masks: list[tuple[Path, int | None]] = field(default_factory=list)
-    outlines: list[tuple[Path, Outline]] = field(default_factory=list)
+    outlines: list[tuple[Path, Annotation]] = field(default_factory=list)
     rows: dict[int | None, dict[str, Any]] = field(default_factory=dict)
 
 
@@ -48,7 +47,7 @@ def _choose(root: Path, annotations: PathLike | None) -> Folder:
         chosen = [path for path in files if path.match(str(annotations))]
     else:
         base = source if source.is_dir() else source.parent
-        chosen = list(walk(source)) if source.is_dir() else [source]
+        chosen = list(walk(source, results=True)) if source.is_dir() else [source]
     if not chosen:
         raise FileNotFoundError(
             f"annotations={str(annotations)!r} matches no file. Give 'masks', a file, "
@@ -93,7 +92,7 @@ class Pairing:
     def _item(self, image: Path) -> Item:
         return self._items.setdefault(image, Item(self._catalog.name(image), image))
 
-    def _read_contours(self, points: Points) -> list[tuple[Path, Outline]]:
+    def _read_contours(self, points: Points) -> list[tuple[Path, Annotation]]:
         """Read the annotation files; notes and other tables may lie among them."""
         found, refusals = [], []
         for path, name in self._folder.contours.items():
@@ -115,7 +114,9 @@ class Pairing:
             )
         return found
 
-    def _locate(self, path: Path, outline: Outline) -> tuple[Match | None, Outline]:
+    def _locate(
+        self, path: Path, outline: Annotation
+    ) -> tuple[Match | None, Annotation]:
         """Find an outline's image: by name, then by whatever else its format offers."""
         find = self._catalog.find
         folder = self._folder.contours[path].removesuffix(path.name)
@@ -138,7 +139,7 @@ class Pairing:
         return match, outline
 
     def _add_outlines(
-        self, found: list[tuple[Path, Outline]], label: Label, points: Points
+        self, found: list[tuple[Path, Annotation]], label: Label, points: Points
     ) -> None:
         wanted, labels, classes = as_labels(label), set(), {}
         for path, outline in found:
@@ -175,16 +176,15 @@ class Pairing:
 
     def _add_index(self, path: Path) -> None:
         """Attach the rows of the index, and take on their order."""
-        by_id = {item.id: item for item in self.items}
+        by_id = {item.id: Match(item.image) for item in self.items}
+
+        def find(name: str) -> Match | None:
+            return self._catalog.find(name) or by_id.get(bare(name))
+
         order: dict[Path, Item] = {}
-        table = read_index(path).astype(object)
-        for row in table.where(table.notna(), None).to_dict("records"):
-            name, frame = row.pop("id"), row.pop("frame", None)
-            match = self._catalog.find(name)
-            item = self._items.get(match.image) if match else by_id.get(bare(name))
-            if item:
-                frame = match.frame if match and frame is None else frame
-                if item.rows.setdefault(frame, row) is not row:
+        for name, match, row in index_rows(path, find):
+            if match and (item := self._items.get(match.image)):
+                if item.rows.setdefault(match.frame, row) is not row:
                     raise ValueError(f"{path} has more than one row for {item.id}.")
                 order[item.image] = item
             elif not match:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from .._typing import Array
-from ._outline import NoOutlinesError, Outline
+from ._outline import Annotation, NoOutlinesError
 from ._table import ID_COLUMNS, Table, read_text, to_pixels
 
 _IDS = (*ID_COLUMNS, "specimenid", "specimen", "sampleid", "sample", "contourid")
@@ -48,7 +48,7 @@ def _values(table: Table, columns: list[int]) -> Array:
     return values.reshape(-1, len(columns))
 
 
-def _wide(table: Table, numbers: list[int], keys: list[Key]) -> Iterator[Outline]:
+def _wide(table: Table, numbers: list[int], keys: list[Key]) -> Iterator[Annotation]:
     columns = _coordinates(table.names)
     wanted = [
         (k, axis) for k in range(numbers[0], numbers[0] + len(numbers)) for axis in "xy"
@@ -64,7 +64,7 @@ def _wide(table: Table, numbers: list[int], keys: list[Key]) -> Iterator[Outline
         if blank.any():
             name = table.header[columns[wanted[blank.argmax()]]]
             raise ValueError(f"line {line} has no value for {name}.")
-        yield Outline(row.reshape(-1, 2), *key, numbered=True)
+        yield Annotation(row.reshape(-1, 2), *key, numbered=True)
 
 
 def _ranks(table: Table, column: int) -> Array:
@@ -93,7 +93,9 @@ def _check_one_object(table: Table, rows: list[int], known: set[int | None]) -> 
             )
 
 
-def _long(table: Table, keys: list[Key], known: set[int | None]) -> Iterator[Outline]:
+def _long(
+    table: Table, keys: list[Key], known: set[int | None]
+) -> Iterator[Annotation]:
     columns = _coordinates(table.names)
     xy = [columns[-1, "x"], columns[-1, "y"]]
     values = _values(table, xy)
@@ -118,10 +120,10 @@ def _long(table: Table, keys: list[Key], known: set[int | None]) -> Iterator[Out
                 f"{key[0]!r}, have {fault}. Each outline needs each number once; tell "
                 "several in one image apart by a column named label."
             )
-        yield Outline(values[rows], *key, numbered=order is not None)
+        yield Annotation(values[rows], *key, numbered=order is not None)
 
 
-def _from_table(table: Table, stem: str) -> Iterator[Outline]:
+def _from_table(table: Table, stem: str) -> Iterator[Annotation]:
     numbers = sorted({k for k, _ in _coordinates(table.names)})
     wide = numbers != [-1]
     named, labelled = table.find(*_IDS), table.find(*_LABELS)
@@ -175,19 +177,19 @@ def _pairs(text: str) -> Array:
     return points
 
 
-def read_table(path: Path) -> list[Outline]:
+def read_table(path: Path) -> list[Annotation]:
     """Read a table by its header or, if it has none, as ``x y`` lines."""
     text = read_text(path)
     if (table := Table.parse(text, _is_header)) is None:
-        return [Outline(_pairs(text), path.stem)]
+        return [Annotation(_pairs(text), path.stem)]
     return list(_from_table(table, path.stem))
 
 
-def read_pts(path: Path) -> list[Outline]:
+def read_pts(path: Path) -> list[Annotation]:
     """Read iBUG landmarks, which count pixels from 1."""
     text = read_text(path)
     points = _pairs(text)
     stated = re.search(r"n_points\s*:\s*(\d{1,9})", text, re.I)
     if stated and int(stated[1]) != len(points):
         raise ValueError(f"it states {stated[1]} points but holds {len(points)}.")
-    return [Outline(points - 1, path.stem, numbered=True)]
+    return [Annotation(points - 1, path.stem, numbered=True)]

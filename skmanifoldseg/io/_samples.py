@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from .._typing import Array
-from ..geometry import trace_mask
+from ..geometry import trace_named
 from ._catalog import frame_id
 from ._contours import Label, listed
 from ._labels import choose_object
-from ._outline import Outline
+from ._outline import Annotation
 from ._pairing import Item
 from ._scan import Scan, read_image, read_mask
 from ._table import naming
@@ -32,12 +32,12 @@ class Sample:
 
 def _read_scan(item: Item) -> Scan:
     if item.embedded is None:
-        return read_image(item.image, color=True)
+        return read_image(item.image)
     # The reader of pictures tells PNG from JPEG by content.
     with TemporaryDirectory() as folder, naming(item.image):
         picture = Path(folder, "imageData.png")
         picture.write_bytes(item.embedded)
-        return read_image(picture, color=True)
+        return read_image(picture)
 
 
 def _frame(scan: Scan, item: Item, frame: int | None, level: int | None = None) -> int:
@@ -84,7 +84,7 @@ def _check_place(points: Array, scan: Scan, item: Item) -> None:
 
 def _outlines(
     item: Item, scan: Scan, label: Label, labels: dict[str, Path]
-) -> Iterator[tuple[Path, int, Outline]]:
+) -> Iterator[tuple[Path, int, Annotation]]:
     """Give each outline with its file and frame, and note the masks' labels."""
     for path, outline in item.outlines:
         with naming(path):
@@ -110,7 +110,7 @@ def _outlines(
                 yield (
                     path,
                     first + k,
-                    Outline(trace_mask(inside[k], name=name), item.id),
+                    Annotation(trace_named(inside[k], name), item.id),
                 )
 
 

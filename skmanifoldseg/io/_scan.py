@@ -1,7 +1,6 @@
 """Read images and masks of any format, the same way up."""
 
 import errno
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
@@ -79,9 +78,8 @@ def is_image_file(path: PathLike) -> bool:
 def reading(path: Path) -> Iterator[None]:
     """Turn the many errors of the format libraries into one that names the file."""
     try:
-        with warnings.catch_warnings():
-            # They warn of slips in tags that no result depends on, such as UIDs.
-            warnings.simplefilter("ignore")
+        # Their warnings pass: a filter would be the whole process's, in every thread.
+        with np.errstate(all="ignore"):
             yield
     except (ModuleNotFoundError, PermissionError):
         raise
@@ -159,19 +157,21 @@ def _gather(source: Source, color: bool, labels: bool = False) -> Scan:
     return Scan(frames[:n], **header)
 
 
-def read_image(path: PathLike, *, color: bool = False) -> Scan:
+def read_image(path: PathLike, *, color: bool = True) -> Scan:
     """Read a picture, a volume, a cine, a video or a folder of DICOM files.
 
     The same anatomy comes out the same way up from every format: DICOM as it is
-    stored, volumes turned to match it, and photographs as their EXIF tag says.
+    stored, volumes turned to match it, and photographs as their EXIF tag says. A
+    volume's frames keep the order of its file.
 
     Parameters
     ----------
     path : str or path
         A PNG, JPEG, TIFF, NIfTI, MetaImage, NRRD, DICOM, AVI or MP4 file, or a folder
         that holds one DICOM stack.
-    color : bool, default=False
-        Whether a file in colour gives RGB frames. Otherwise all are grey.
+    color : bool, default=True
+        Whether a file in colour gives RGB frames. Otherwise all are grey. A model
+        that was fitted on grey images takes either.
 
     Returns
     -------
@@ -189,19 +189,19 @@ def read_image(path: PathLike, *, color: bool = False) -> Scan:
     >>> from pydicom.examples import get_path
     >>> scan = read_image(get_path("ybr_color"))
     >>> scan.frames.shape, scan.axis, round(scan.frame_rate), scan.spacing
-    ((30, 240, 320), 'time', 30, None)
+    ((30, 240, 320, 3), 'time', 30, None)
     """
     return _gather(open_scan(path), color)
 
 
-def iter_frames(path: PathLike, *, color: bool = False) -> Iterator[Array]:
+def iter_frames(path: PathLike, *, color: bool = True) -> Iterator[Array]:
     """Give the frames of `read_image` one by one, for a video too long for memory.
 
     Parameters
     ----------
     path : str or path
         As for `read_image`. Videos and DICOM are decoded as they are asked for.
-    color : bool, default=False
+    color : bool, default=True
         Whether a frame in colour stays RGB.
 
     Returns

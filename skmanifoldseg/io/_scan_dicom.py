@@ -28,8 +28,8 @@ class Plane(NamedTuple):
     time: float | None  # in ms
     rank: tuple[int, int]  # the temporal position and the instance number
     thickness: float | None
-    study: tuple[str, str]  # only to keep patients apart
-    series: str
+    study: tuple[bytes, bytes]  # only to keep patients apart
+    series: bytes
 
 
 def has_dicom_mark(path: Path) -> bool:
@@ -80,6 +80,12 @@ def _frame_tag(tags: Any, number: int, keyword: str, sequence: str) -> Any:
     return next((value for value in values if value not in (None, "")), None)
 
 
+def _identifier(tags: Any, keyword: str) -> bytes:
+    """Give a tag undecoded: anonymisers often leave UIDs that pydicom warns of."""
+    element = tags.get_item(keyword)
+    return (getattr(element, "value", None) or b"").strip(b"\0 ")
+
+
 def _plane(path: Path, tags: Any, number: int, time: float | None) -> Plane:
     get = partial(_frame_tag, tags, number)
     rows_then_columns = _numbers(get("PixelSpacing", "PixelMeasuresSequence"), 2)
@@ -110,8 +116,8 @@ def _plane(path: Path, tags: Any, number: int, time: float | None) -> Plane:
             get("SpacingBetweenSlices", "PixelMeasuresSequence")
             or get("SliceThickness", "PixelMeasuresSequence")
         ),
-        study=(str(tags.get("PatientID")), str(tags.get("StudyInstanceUID"))),
-        series=str(tags.get("SeriesInstanceUID")),
+        study=(_identifier(tags, "PatientID"), _identifier(tags, "StudyInstanceUID")),
+        series=_identifier(tags, "SeriesInstanceUID"),
     )
 
 

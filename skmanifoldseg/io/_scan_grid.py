@@ -17,7 +17,7 @@ class Turn(NamedTuple):
     transpose: bool = False
     flip_x: bool = False
     flip_y: bool = False
-    flip_slices: bool = False
+    flip_slices: bool = False  # only to match a mask to its image
 
     def _flip(self, frame: Array) -> Array:
         return frame[:: -1 if self.flip_y else 1, :: -1 if self.flip_x else 1]
@@ -86,6 +86,8 @@ def usual_turn(axes: Array) -> Turn:
     Scanners agree on axial, coronal and sagittal pictures, but not on oblique ones.
     There the clue is that DICOM's axes are right-handed: ITK keeps them, and
     dcm2niix reverses the rows, which makes them left-handed.
+
+    The third axis keeps its order, since it may be time and the file does not say.
     """
     nearest = np.abs(axes[:, :2]).argmax(axis=0)
     cosines = axes[nearest, [0, 1]] * _USUAL_SIGNS[nearest]
@@ -95,8 +97,7 @@ def usual_turn(axes: Array) -> Turn:
         if nearest[0] >= nearest[1]:
             return Turn(flip_y=True)
     turn = Turn(bool(nearest[0] > nearest[1]))
-    turn = Turn(turn.transpose, *turn.pair(*(cosines < 0).tolist()))
-    return turn._replace(flip_slices=bool(np.linalg.det(turn.directions(axes)) < 0))
+    return Turn(turn.transpose, *turn.pair(*(cosines < 0).tolist()))
 
 
 def matching_turn(axes: Array, wanted: Array) -> Turn | None:

@@ -53,7 +53,7 @@ def _write_volume(path: Path, masks: Iterator[Array], source: Source, n: int) ->
     )
     n_slices, n_phases = (*grid.size, 1, 1)[2:4]
     voxels = np.empty((n_phases, n_slices, height, width), dtype=np.uint8)
-    slices = voxels.swapaxes(0, 1)[:: -1 if source.turn.flip_slices else 1]
+    slices = voxels.swapaxes(0, 1)
     for frame, mask in zip(chain.from_iterable(slices), masks, strict=True):
         frame[:] = source.turn.undo(mask)
     # A new image, so that no tag of the scan comes along.
@@ -101,7 +101,7 @@ def save_masks(scratch: Path, masks: Iterable[Any], source: Source, n: int) -> N
     write(scratch, _checked(masks, source, n), source, n)
 
 
-def write_mask(path: PathLike, masks: Any, like: PathLike) -> None:
+def write_mask(path: PathLike, masks: Any, *, like: PathLike) -> None:
     """Write masks in their image's own geometry, so that a viewer lines them up.
 
     The turn that `read_image` gave the frames is undone. Size, spacing, origin and

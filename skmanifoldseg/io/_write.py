@@ -18,10 +18,12 @@ from ._table import as_text
 
 def _check(contour: Any) -> Array:
     points = np.asarray(contour, dtype=float)
+    if points.ndim == 1 and points.size % 2 == 0:
+        points = points.reshape(-1, 2)
     if points.shape[1:] != (2,) or len(points) < 3 or not np.isfinite(points).all():
         raise ValueError(
-            "A contour must be at least 3 finite points, of shape (S, 2); this one "
-            f"has shape {points.shape}."
+            "A contour must be at least 3 finite points, of shape (S, 2) or (2 * S,); "
+            f"this one has shape {points.shape}."
         )
     return points
 
@@ -41,8 +43,8 @@ def contour_writer(path: PathLike) -> Iterator[Callable[..., None]]:
     ------
     callable
         ``write(id, contour, frame=None)`` adds a row. `id` is the name of the image,
-        with or without its extension; `contour` has shape (S, 2); `frame` counts the
-        frames of a multi-frame file from 0.
+        with or without its extension; `contour` has shape (S, 2) or (2 * S,); `frame`
+        counts the frames of a multi-frame file from 0.
     """
     with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as f:
         table = csv.writer(f)
@@ -79,7 +81,7 @@ def write_labelme(
     ----------
     path : path-like
         The JSON file.
-    contour : array-like of shape (S, 2)
+    contour : array-like of shape (S, 2) or (2 * S,)
         The points.
     image_path : path-like
         The picture that LabelMe opens, absolute or relative to the folder of `path`.
@@ -122,7 +124,7 @@ def write_rois(
     path : path-like
         A ``.zip`` file for the ROI Manager, or a ``.roi`` file for one contour. To be
         read back, it or each of its ROIs must be named after the image.
-    contours : sequence of array-like of shape (S, 2)
+    contours : sequence of array-like of shape (S, 2) or (2 * S,)
         The points.
     names : sequence of str, default=None
         The name of each ROI. By default, the name of the file.
