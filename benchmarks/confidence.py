@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import shapely
 from common import SETS, Split, data_parser, print_table, read_splits, span
+from distortions import DISTORTIONS, distorted
 from fits import fit_ours
 from sklearn.metrics import roc_auc_score
 
@@ -24,6 +25,13 @@ def calibration_error(confidence: np.ndarray, good: np.ndarray) -> float:
     return np.abs(np.bincount(bins, confidence - good)).sum() / len(good)
 
 
+def found_when_distorted(model: Any, test: Split) -> float:
+    """Give the share of good frames that are found, over all the distortions."""
+    sets = [distorted(test, change) for change in DISTORTIONS.values()]
+    results = ((s, sms.segment(model, s.images)) for s in sets)
+    return np.hstack([r.found[s.dice(r.contours) >= 0.8] for s, r in results]).mean()
+
+
 def figures(model: Any, test: Split, foreign: list[list[np.ndarray]]) -> list[float]:
     """Give one model's figures; `foreign` holds sets of other objects."""
     result = sms.segment(model, test.images)
@@ -32,6 +40,7 @@ def figures(model: Any, test: Split, foreign: list[list[np.ndarray]]) -> list[fl
     errors = shapely.distance(shapely.points(result.contours), borders)
     return [
         result.found[good].mean(),
+        found_when_distorted(model, test),
         1 - sms.segment(model, meaningless()).found.mean(),
         min(1 - sms.segment(model, images).found.mean() for images in foreign),
         np.nan if good.all() else roc_auc_score(good, result.confidence),
@@ -56,7 +65,10 @@ def main() -> None:
         known = (column[~np.isnan(column)] for column in runs.T)
         return [name, *(span(column, ".3f") if column.size else "" for column in known)]
 
-    columns = ["Good frames found", "Blank and noise refused", "Other objects refused"]
+    columns = [
+        *("Good frames found", "The same, distorted"),
+        *("Blank and noise refused", "Other objects refused"),
+    ]
     print_table(
         ["Set", *columns, "AUROC", "Calibration error", "Border covered"],
         map(row, SETS),

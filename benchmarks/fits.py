@@ -40,7 +40,8 @@ def _measure(model: Any, data: tuple, params: dict, n_cores: int) -> Fit:
     return Fit(pickle.dumps(model), seconds, peak * unit)
 
 
-def _in_new_process(function: Callable, *args: Any) -> Any:
+def in_new_process(function: Callable, *args: Any) -> Any:
+    """Call a function in a new interpreter."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *args).result()
 
@@ -53,7 +54,7 @@ def cached_fit(
     path = cache / f"{type(model).__name__}-{joblib.hash((code, job))}.joblib"
     if not path.exists():
         cache.mkdir(parents=True, exist_ok=True)
-        joblib.dump(tuple(_in_new_process(_measure, *job)), path)
+        joblib.dump(tuple(in_new_process(_measure, *job)), path)
     return Fit(*joblib.load(path))
 
 

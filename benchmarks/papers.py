@@ -159,10 +159,9 @@ def ablate(cache: Path, folder: Path) -> list[float]:
         {"rigid__space": "pose", "rigid__n_starts": n},
         {"landmarks": chance},
     ):
-        # These change the detector alone, so they share the contour network.
-        front = clone(full[:-1]).set_params(**params)
-        front.fit(train.images, train.contours, rigid__groups=train.index["subject"])
-        models.append(Pipeline([*front.steps, full.steps[-1]]))
+        model = clone(full).set_params(**params)
+        model.fit(train.images, train.contours, rigid__groups=train.index["subject"])
+        models.append(model)
     untrained = fit_ours(cache, train, rigid__pretrain=False, contour__pretrain=False)
     models.append(untrained.load())
     return [test.dice(model.predict(test.images)).mean() for model in models]

@@ -147,7 +147,7 @@ def main() -> None:
         view: fit(args.cache, Split.read(args.data / f"echo-{view.lower()}", "train"))
         for view in ("4CH", "2CH")
     }
-    phantom, clips = phantom_model(args.cache), phantom_clips(range(100, 120))
+    phantom, clips = phantom_model(args.cache), phantom_clips(range(100, 160))
     cases = [(f"CAMUS {v}", models[v], [half_cycle(args.files, v)]) for v in models]
     print_table(
         ["Clips", "Method", "Dice", "Jitter, px", "EF shift", "Frames to recover"],

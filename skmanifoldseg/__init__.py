@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from ._exceptions import ObjectNotFoundWarning
     from ._export import export_onnx
     from ._pipeline import make_segmenter
-    from ._segmentation import Segmentation, segment
+    from ._segmentation import Proposals, Segmentation, segment
     from ._state import SearchState
     from ._tracking import Tracker, track
     from .detector import DBNRigidDetector
@@ -24,6 +24,7 @@ __all__ = [
     "LarsLandmarkSelector",
     "ObjectNotFoundWarning",
     "PatchManifold",
+    "Proposals",
     "SearchState",
     "Segmentation",
     "Tracker",
@@ -46,6 +47,7 @@ _HOMES = {
     "LarsLandmarkSelector": "landmarks",
     "ObjectNotFoundWarning": "_exceptions",
     "PatchManifold": "manifold",
+    "Proposals": "_segmentation",
     "SearchState": "_state",
     "Segmentation": "_segmentation",
     "Tracker": "_tracking",

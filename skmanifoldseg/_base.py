@@ -24,9 +24,13 @@ class Step(TransformerMixin, BaseEstimator):
     def _fit(self, X: Any, y: Any, *metadata: Any) -> Any:
         raise NotImplementedError
 
+    def _check_options(self) -> None:
+        """Check the parameters, which needs no data."""
+        self._validate_params()
+
     def _fit_or_keep(self, X: Any, y: Any, *metadata: Any) -> Any:
         """Fit a twin and take over its state, so a failed fit changes nothing."""
-        self._validate_params()
+        self._check_options()
         twin = type(self)(**self.get_params(deep=False))
         result = twin._fit(X, y, *metadata)
         for name in [name for name in vars(self) if name.endswith("_")]:

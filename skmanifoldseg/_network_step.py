@@ -7,6 +7,7 @@ from functools import cache
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
+import joblib
 import numpy as np
 import torch
 from sklearn.base import MultiOutputMixin, RegressorMixin
@@ -20,8 +21,10 @@ from ._dbn.noise import Noise
 from ._dbn.rbm import ACTIVATIONS
 from ._domain.base import Domain
 from ._domain.images import ImageDomain
+from ._domain.scene import describe_scene
 from ._domain.tables import TableDomain
 from ._exceptions import ObjectNotFoundWarning
+from ._records import pack
 from ._search.space import Places
 from ._search.training import Trainer, TrainingSet
 from ._state import SearchState
@@ -32,14 +35,18 @@ from ._validation.inputs import check_targets
 CHUNK_BYTES = 2**25
 PRETRAIN_STEPS = 60
 TRIAL_ROWS = 8
-HANDED_ON = {"expected", "guess", "hypotheses", "scores", "evidence", "strangeness"}
+HANDED_ON = {
+    *("expected", "guess", "hypotheses", "scores"),
+    *("evidence", "strangeness", "novelty"),
+}
 
 # What the steps know of n inputs, in the frame:
 #   expected (n, K, D), where a tracker has the detector start;
 #   guess, rigid_guess (n, D); hypotheses (n, K, D), best first, with scores (n, K);
 #   if wanted, proposals (n, P, D) with proposal_scores (n, P), and paths (n, K, T, 2);
 #   for images, strangeness (n,), evidence (n, E) and errors (n, S), which calibration
-#   turns into found (n,), confidence (n,) and point_std (n, S).
+#   turns, with the picture's novelty (n,), into found (n,), confidence (n,) and
+#   point_std (n, S).
 Findings = dict[str, Tensor]
 
 Count = Interval(Integral, 1, None, closed="left")
@@ -113,7 +120,7 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         raise NotImplementedError
 
     def _check_options(self) -> None:
-        """Check what the declared constraints cannot."""
+        super()._check_options()
         sizes = self.hidden_layer_sizes
         if not sizes or not all(Count.is_satisfied_by(size) for size in sizes):
             raise ValueError(f"hidden_layer_sizes must be positive integers: {sizes}.")
@@ -166,13 +173,13 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         return replace(self.transform(X), trial=trial)
 
     def _fit(self, X: Any, y: Any, *metadata: Any) -> Trial | None:
-        self._check_options()
         (groups,) = metadata
         earlier = [] if isinstance(X, SearchState) else self._default_earlier_steps()
         for step in earlier:
             routed = {"groups": groups} if isinstance(step, NetworkStep) else {}
             X = step.fit_transform(X, y, **routed)
         self._remember(X.atlas, *earlier)
+        self._follows = X.stamp
 
         targets = check_targets(X, y)
         self._domain: Domain
@@ -198,6 +205,8 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         if trial is not None:
             trial = self._calibrate(X, training, targets, trial)
         self._searcher = searcher
+        # Any change to the images, the settings or the seed shows in the calibration.
+        self._stamp = joblib.hash(pack(self._calibration))
         return trial
 
     def _trainer(self, n_samples: int) -> Trainer:
@@ -224,7 +233,8 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         chunks = trial.chunks(training, self._chunk_rows(TRIAL_ROWS))
         findings = self._collect(self._starts(state), known, len(cases), chunks, ())
         real = np.arange(len(cases)) < len(trial.rows)
-        self._calibration = Calibration.fit(findings, targets[cases], real)
+        (scenes,) = training.map(lambda _, data: [describe_scene(data)])
+        self._calibration = Calibration.fit(findings, targets[cases], real, scenes)
         return replace(trial, findings=findings)
 
     @property
@@ -250,7 +260,7 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         findings = self._search(data, starts, known, n, wanted)
         if self._calibration is None:
             return findings
-        return findings | self._calibration.judge(findings)
+        return findings | self._calibration.judge(data, known | findings)
 
     def _chunk_rows(self, most: int) -> int:
         return max(1, min(most, CHUNK_BYTES // self._domain.row_bytes))
@@ -293,6 +303,11 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         """
         check_is_fitted(self)
         state, device = self._as_state(X), self._device
+        if state.stamp != self._follows:
+            raise ValueError(
+                f"{type(self).__name__} was not fitted after the detector that is now "
+                "before it; fit the whole pipeline again."
+            )
         if isinstance(self._domain, ImageDomain) and "guess" not in state.findings:
             self._domain.check_colour(state.inputs)
         n, starts = len(state), self._starts(state)
@@ -307,7 +322,9 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
             load, batches = self._domain.load, gen_batches(n, size)
             chunks = ((rows, load(state.inputs[rows], device)) for rows in batches)
         findings = self._collect(starts, state.findings, n, chunks, state.wanted)
-        return replace(state, findings=findings, trial=None, loaded=loaded)
+        return replace(
+            state, findings=findings, stamp=self._stamp, trial=None, loaded=loaded
+        )
 
     def predict(self, X: Any) -> Array:
         """Give the contour in each image.
@@ -330,8 +347,10 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
         state = self.transform(X)
         if "found" in state.findings and not state.findings["found"].all():
             rows = np.flatnonzero(~state.findings["found"])
-            warnings.warn(ObjectNotFoundWarning(rows.tolist()), stacklevel=2)
-        return state.best_guess()
+            # `warn` would show only the first of a loop's equal warnings.
+            warning = ObjectNotFoundWarning(rows.tolist())
+            warnings.warn_explicit(warning, type(warning), __name__, 0)
+        return state._best_guess()
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Give the mean Dice coefficient of the predictions; for a table, R².
@@ -351,4 +370,4 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
             The score; 1 is perfect.
         """
         state = self.transform(X)
-        return self._domain.score(state.inputs, y, state.best_guess(), sample_weight)
+        return self._domain.score(state.inputs, y, state._best_guess(), sample_weight)

@@ -20,13 +20,13 @@ class Proposals(NamedTuple):
     ----------
     contours : ndarray of shape (n, P, S, 2) or (n, P, 2 * S)
         The best rigid hypothesis among those that started in the patch.
-    confidence : ndarray of shape (n, P)
-        The confidence of the detector's finest network in it, from 0 to 1. It ranks
-        the proposals, and is not calibrated.
+    scores : ndarray of shape (n, P)
+        What the detector's finest network says of it, from 0 to 1. It ranks the
+        proposals, and is not calibrated.
     """
 
     contours: Array
-    confidence: Array
+    scores: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +39,9 @@ class Segmentation:
         The outlines.
     rigid_contours : ndarray of the same shape, or None
         The posed mean shape that the detector found; None if there is no detector.
-    proposals : named tuple of `contours` and `confidence`, or None
-        The detector's best contour ``(n, P, S, 2)`` from each patch of the manifold,
-        and its confidence ``(n, P)``. None if there is no detector, and in tracking.
+    proposals : Proposals or None
+        The detector's best contour from each patch of the manifold. None if there is
+        no detector, and in tracking.
     confidence : ndarray of shape (n,)
         The chance that the contour's Dice coefficient is at least 0.8, for images like
         those of the training set.
@@ -70,8 +70,8 @@ class Segmentation:
         }
         proposals = None
         if "proposals" in shapes:
-            confidence = np.exp(findings["proposal_scores"])
-            proposals = Proposals(shapes["proposals"], confidence)
+            scores = np.exp(findings["proposal_scores"])
+            proposals = Proposals(shapes["proposals"], scores)
         return cls(
             shapes["guess"],
             shapes.get("rigid_guess"),

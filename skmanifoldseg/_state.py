@@ -26,6 +26,7 @@ class SearchState:
     starts: Array  # the members of the atlas that the search starts from
     # What the networks found: one row an input, in the frame. See `Findings`.
     findings: dict[str, Array] = field(default_factory=dict)
+    stamp: str | None = None  # of the fit that made the findings
     wanted: tuple[str, ...] = ()  # the findings that are made only on request
     trial: Any = None  # in fitting, the last step's results on held-out rows
     # A small batch of inputs as the last step prepared it, to spare the next one.
@@ -43,7 +44,7 @@ class SearchState:
         """The type of ``np.asarray(self)``."""
         return np.dtype(np.float64)
 
-    def best_guess(self) -> Array:
+    def _best_guess(self) -> Array:
         """Give the best guess so far, in the layout that ``fit`` got."""
         guess = self.findings.get("guess")
         if guess is None:
@@ -52,7 +53,7 @@ class SearchState:
         return self.frame.leave(self.inputs, guess)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.asarray(self.best_guess().reshape(self.shape), dtype=dtype)
+        return np.asarray(self._best_guess().reshape(self.shape), dtype=dtype)
 
     def __len__(self) -> int:
         return len(self.inputs)

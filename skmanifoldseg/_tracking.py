@@ -12,6 +12,7 @@ from ._motion import MotionFilter, smooth
 from ._segmentation import Searcher, Segmentation
 from ._state import SearchState
 from ._typing import Array
+from .geometry import rms_radius
 
 JUMP = 0.35  # in radii; a contour further than this from the expected one has jumped
 SURE = 0.5  # a confidence under this calls for a second search
@@ -69,8 +70,8 @@ class Tracker:
         Returns
         -------
         Segmentation
-            The result, as a batch of one. While the object is not `found`, the contour
-            stays where it was last seen.
+            The result, as a batch of one. For up to 15 frames in which the object is
+            not `found`, the contour stays where it was last seen.
         """
         state = self._searcher.prepare([frame])
         row = self._advance(state, None)
@@ -112,8 +113,8 @@ class Tracker:
 
 def _jumps(row: Row, expected: Array) -> bool:
     points = expected.reshape(-1, 2)
-    gap = np.linalg.norm(row["guess"][0] - expected)
-    return bool(gap > JUMP * np.linalg.norm(points - points.mean(axis=0)))
+    gap = np.linalg.norm(row["guess"][0] - expected) / np.sqrt(len(points))
+    return bool(gap > JUMP * rms_radius(points))
 
 
 def _merit(row: Row, expected: Array) -> float:

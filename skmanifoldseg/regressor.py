@@ -26,8 +26,8 @@ from .detector import DBNRigidDetector
 __all__ = ["DBNContourRegressor"]
 
 MAX_STRIPS = 128  # refined at once; this bounds the memory
-# Without a detector, one doubt stands for the six terms of its strangeness.
-DOUBT_GAIN = 6
+# Without a detector, the doubt stands for its strangeness; this makes it vary as much.
+DOUBT_GAIN = 12
 
 
 class DBNContourRegressor(NetworkStep):

@@ -109,8 +109,10 @@ def test_interrupted_fit_does_not_look_fitted(quick, mixed):
         model.predict(mixed[0])
 
 
-def test_interrupted_refit_does_not_mix_two_models(quick, mixed, train):
-    model = quick().fit(*mixed).set_params(contour__callbacks=[Interrupt()])
+@pytest.mark.parametrize("same_contours", [False, True])
+def test_interrupted_refit_does_not_mix_two_models(quick, mixed, train, same_contours):
+    first = (255 - train[0], train[1]) if same_contours else mixed
+    model = quick().fit(*first).set_params(contour__callbacks=[Interrupt()])
     with pytest.raises(KeyboardInterrupt):
         model.fit(*train)
     with pytest.raises(ValueError, match="fit the whole pipeline again"):

@@ -1,6 +1,7 @@
 """Whether a model knows when it is wrong."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -12,8 +13,10 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 import skmanifoldseg as sms
-from skmanifoldseg._calibration import _fit_odds
+from skmanifoldseg._calibration import Calibration, _fit_odds
 from skmanifoldseg._dbn.noise import Noise
+from skmanifoldseg._domain.pyramid import Pyramid
+from skmanifoldseg._domain.scene import describe_scene
 from skmanifoldseg._domain.tables import TableDomain
 from skmanifoldseg._search.samples import Sampler
 from skmanifoldseg._search.training import Trainer, TrainingSet
@@ -26,6 +29,11 @@ def foreign():
     leaves = sms.datasets.make_leaves(6, image_size=96, random_state=0)[0]
     flat = [np.full((96, 96), value) for value in (0, 200)]
     return [*flat, *rng.uniform(size=(6, 96, 96)), *leaves[..., 0]]
+
+
+@pytest.fixture(scope="module")
+def poor(quick, train):
+    return quick().fit(*train)
 
 
 def test_the_object_is_found_and_other_things_are_not(model, held_out, foreign):
@@ -42,6 +50,67 @@ def test_predict_warns_once_and_names_the_rows(model, held_out, foreign):
         assert model.predict(images).shape == (4, 33, 2)
     (warning,) = caught
     assert pickle.loads(pickle.dumps(warning.message)).rows == [1, 3]
+
+
+@given(value=st.floats(-1e6, 1e6), side=st.integers(8, 400))
+def test_even_a_poor_model_finds_nothing_in_a_blank(poor, value, side):
+    images = [np.full((side, 50), value), np.full((50, side), abs(value) % 256, "u1")]
+    result = sms.segment(poor, images)
+    assert not result.found.any()
+    assert not result.confidence.any()
+
+
+def test_each_call_of_a_loop_warns(model, foreign):
+    with warnings.catch_warnings(record=True, action="default") as caught:
+        for _ in range(3):
+            model.predict(foreign[:1])
+    assert [warning.category for warning in caught] == [sms.ObjectNotFoundWarning] * 3
+
+
+def test_a_strange_object_is_found_only_in_a_familiar_picture(model, held_out, foreign):
+    step = model["contour"]
+    data = step._domain.load([*held_out[0][:4], *foreign[-4:]], "cpu")
+
+    def found(beyond):
+        findings = {
+            "strangeness": torch.full((8,), step._calibration.limit + beyond),
+            "evidence": torch.zeros(8, 4),
+            "errors": torch.ones(8, 33),
+        }
+        return step._calibration.judge(data, findings)["found"].tolist()
+
+    assert found(-0.5) == [True] * 8
+    assert found(3) == [True] * 4 + [False] * 4
+    assert found(10) == [False] * 8
+
+
+def test_a_few_hard_cases_do_not_loosen_the_limit(train):
+    truths, real = train[1].reshape(60, -1), np.arange(60) < 50
+
+    def limit(strangeness):
+        findings = {
+            "guess": truths,
+            "strangeness": strangeness,
+            "evidence": strangeness[:, None],
+            "errors": np.ones((60, 33)),
+        }
+        return Calibration.fit(findings, truths, real, torch.eye(3)).limit
+
+    usual = np.linspace(-3, 3, 60)
+    assert limit(usual + 20 * (np.arange(60) >= 40)) == limit(usual)
+    assert limit(usual + 1) == pytest.approx(limit(usual) + 1)
+
+
+@given(
+    seed=st.integers(0, 1000),
+    shape=st.tuples(st.sampled_from([1, 3]), st.integers(8, 90), st.integers(8, 90)),
+    gain=st.floats(0.01, 100),
+)
+def test_a_scene_does_not_depend_on_the_range_of_values(seed, shape, gain):
+    images = torch.rand(2, *shape, generator=torch.Generator().manual_seed(seed))
+    scene, scaled = (describe_scene(Pyramid(x)) for x in (images, gain * (images + 1)))
+    assert scene.shape == (2, 12 * shape[0])
+    torch.testing.assert_close(scaled, scene, atol=0.02, rtol=0)
 
 
 @pytest.mark.filterwarnings("error")

@@ -43,6 +43,7 @@ def run_example(name):
 
 # What each example must print, between which bounds, and the picture it writes.
 EXAMPLES = {
+    "quick_start": (r"Held-out Dice: (\S+)", 0.8, 1, "quick_start.png"),
     "grid_search": (r"32}: Dice (\S+)", 0.6, 1, None),
     "own_object_from_masks": (r"masks: (\S+)", 0.9, 1, "own_object.png"),
     "manifold_alone": (r"shapes: (\S+)", 0.9, 1, "manifold.png"),
@@ -60,7 +61,7 @@ def test_example(name, capsys, monkeypatch):
     run_example(name)
     printed = capsys.readouterr()
     assert low < float(re.search(pattern, printed.out)[1]) < high
-    assert "100%" not in printed.err
+    assert ("100%" in printed.err) == (name == "quick_start")
     if picture:
         assert Path(picture).read_bytes().startswith(b"\x89PNG")
 

@@ -56,7 +56,7 @@ def test_multi_atlas_proposals(paper, held_out):
     sparse = sms.segment(paper, held_out[0])
     assert result.proposals.contours.shape == (16, paper[0].n_patches_, 33, 2)
     # The landmarks are among the members, so no patch can do worse with all of them.
-    assert (result.proposals.confidence > sparse.proposals.confidence - 1e-3).all()
+    assert (result.proposals.scores > sparse.proposals.scores - 1e-3).all()
 
 
 def test_a_line_sees_only_its_own_profile(paper):

@@ -81,7 +81,7 @@ def test_segment(model, held_out):
     assert_array_equal(result.rigid_contours, model[:-1].predict(images))
     n_patches = model["manifold"].n_patches_
     assert result.proposals.contours.shape == (len(images), n_patches, 33, 2)
-    assert result.proposals.confidence.shape == (len(images), n_patches)
+    assert result.proposals.scores.shape == (len(images), n_patches)
 
 
 def test_segment_needs_a_network(model, held_out):
@@ -107,9 +107,11 @@ def test_colour_alone_shows_an_object_at_any_angle():
     model.set_params(rigid__n_steps=400, contour__n_steps=400)
     model.fit(images[:40], contours[:40])
     assert model.score(images[40:], contours[40:]) > 0.85
-    with pytest.warns(UserWarning, match="fitted on colour") as caught:
-        sms.segment(model, images[40:, ..., 0])
-    assert len(caught) == 1
+    grey = images[40:, ..., 0]
+    for batch in (grey, grey[..., None].repeat(3, -1), [images[0], grey[0]]):
+        with pytest.warns(UserWarning, match="fitted on colour") as caught:
+            sms.segment(model, batch)
+        assert len(caught) == 1
 
 
 def test_a_small_object_on_a_flat_ground_is_learnt():

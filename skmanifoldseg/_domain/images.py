@@ -30,7 +30,8 @@ SCAN_EXTENT, SCAN_GAP, MAX_SCAN_SIDE = 0.8, 2.5, 24
 
 def _is_colour(image: Array) -> bool:
     """Whether an image has channels that differ."""
-    return image.ndim == 3 and bool(np.any(image[..., :1] != image[..., 1:3]))
+    rows = image[:: max(1, len(image) // 64)]  # enough to tell, and quick
+    return image.ndim == 3 and bool(np.any(rows[..., :1] != rows[..., 1:3]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +55,10 @@ class ImageDomain(Record, tag="images"):
 
     def check_colour(self, images: Array) -> None:
         """Warn of images that have lost the colour which the networks rely on."""
-        if self.canvas.n_channels == 3 and all(image.ndim == 2 for image in images):
+        if self.canvas.n_channels == 3 and not all(map(_is_colour, images)):
             warnings.warn(
-                "The model was fitted on colour, but these images are grey. If their "
-                "files have colour, read them with color=True.",
+                "The model was fitted on colour, but some of these images are grey, "
+                "which makes their contours less reliable.",
                 stacklevel=2,
             )
 

@@ -5,12 +5,12 @@ the frame.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from .._constants import Constants
 from .._dbn.noise import Noise
 from .._typing import Array
 
@@ -25,29 +25,6 @@ def split(contours: Tensor) -> Tensor:
 def join(points: Tensor) -> Tensor:
     """Undo `split`."""
     return points.transpose(-1, -2).flatten(-2)
-
-
-class Constants:
-    """Arrays as tensors that follow their partners' device and type."""
-
-    def __init__(self, *arrays: Array) -> None:
-        self._arrays = arrays
-        self._kept: dict[Any, list[Tensor]] = {}
-
-    def like(self, x: Tensor) -> list[Tensor]:
-        """Give the tensors."""
-        key = x.device, x.dtype
-        if key in self._kept:
-            return self._kept[key]
-        # What is made for inference or export would not serve in training.
-        with torch.inference_mode(False):
-            tensors = [
-                torch.tensor(array.copy(), dtype=x.dtype, device=x.device)
-                for array in self._arrays
-            ]
-        if not torch.compiler.is_exporting():
-            self._kept[key] = tensors
-        return tensors
 
 
 class Poser:

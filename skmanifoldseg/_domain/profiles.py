@@ -9,13 +9,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from .._constants import Constants
 from .._dbn.networks import BeliefNetwork, LineNetwork, StripNetwork
 from .._dbn.noise import Noise
 from .._records import Record
 from .._typing import Array
 from .appearance import random_tone, standardise, tone
 from .canvas import Canvas
-from .pose import Constants, jitter, join, rms_length, split, stretches
+from .pose import jitter, join, rms_length, split, stretches
 from .pyramid import Pyramid
 
 MIN_NODES, MAX_NODES = 32, 64

@@ -55,10 +55,16 @@ def halve(planes: Tensor) -> Tensor:
     return (rows[..., ::2] + rows[..., 1::2]).mul_(0.25)
 
 
+def _are_level(low: Tensor, high: Tensor) -> Tensor:
+    """Say where two values differ by no more than the rounding errors of resizing."""
+    return high - low <= 1e-5 * high.abs()
+
+
 class Pyramid:
     """A batch of images ``(n, channels, H, W)``, with the halvings that are read.
 
-    `zoom` ``(n, 2)`` is how much larger than each image its padded frame is.
+    `zoom` ``(n, 2)`` is how much larger than each image its padded frame is. `blank`
+    ``(n,)`` marks the images of one value.
     """
 
     def __init__(self, base: Tensor, zoom: Tensor | None = None) -> None:
@@ -68,10 +74,13 @@ class Pyramid:
             probes.topk(N_OUTLIERS, largest=largest).values[:, -1, None, None, None]
             for largest in (False, True)
         )
-        if torch.compiler.is_exporting() or torch.any(high <= low):
+        flat = _are_level(low, high)
+        if torch.compiler.is_exporting() or flat.any():
             # An object too small for the probes, on a flat ground, sets the range.
             whole = base.amax((1, 2, 3), True) - base.amin((1, 2, 3), True)
-            high = high.where(high > low, low + whole)
+            high = (low + whole).where(flat, high)
+            flat = _are_level(low, high)
+        self.blank = flat.flatten()
         # The floor keeps the rounding errors of a flat image from becoming contrast.
         self._gain = 1 / (high - low + 1e-4 * high.abs() + 1e-12)
         self._offset = -low * self._gain
@@ -100,6 +109,20 @@ class Pyramid:
         if level not in self._levels:
             self._levels[level] = halve(self.level(level - 1))
         return self._levels[level]
+
+    def lattices(self, origins: Sequence[tuple[int, int]], side: int) -> Tensor:
+        """Give the pixels ``(n, channels, K, P)`` of one lattice, from K origins.
+
+        It spans the image with at most `side` pixels each way. Values are scaled as by
+        `sample`.
+        """
+        base, reach = self._levels[0], max(map(max, origins))
+        height, width = (length - reach for length in base.shape[2:])
+        down, across = -(-height // side), -(-width // side)
+        parts = [
+            base[..., y : y + height : down, x : x + width : across] for y, x in origins
+        ]
+        return torch.stack(parts, 2).flatten(3).mul_(self._gain).add_(self._offset)
 
     def spoil(self, centres: Tensor, radii: Tensor, noise: Noise) -> "Pyramid":
         """Hide more or less of each object, under noise or another part of its image.

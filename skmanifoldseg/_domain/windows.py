@@ -9,12 +9,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from .._constants import Constants
 from .._dbn.networks import BeliefNetwork, window_network
 from .._dbn.noise import Noise
 from .._records import Record
 from .appearance import random_tone, standardise, tone
 from .canvas import Canvas
-from .pose import Constants, jitter, stretches
+from .pose import jitter, stretches
 from .pyramid import Pyramid
 
 MAX_WARP = 0.3

@@ -1,7 +1,6 @@
 """A trained network or classifier at its stage."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from torch import Tensor
 
 from .._dbn.networks import BeliefNetwork
 from .._domain.base import Stage
-from .._domain.pose import Constants
+from .._gaussian import Gaussian
 from .._records import Record
 from .._typing import Array
 
@@ -31,8 +30,7 @@ class Expert(Record, tag="expert"):
 
     stage: Stage
     network: BeliefNetwork
-    # (H, H + 1) the affine map that whitens the top features on true objects.
-    whitener: Array | None = None
+    usual: Gaussian | None = None  # of the top features on true objects
 
     def advance(self, data: Any, points: Tensor) -> Advance:
         """Take one step from hypotheses ``(n, K, D)``."""
@@ -51,20 +49,15 @@ class Expert(Record, tag="expert"):
         """Give the log confidence of hypotheses, flat."""
         return F.logsigmoid(self.network.head(self.encode(data, points))[:, 0])
 
-    @cached_property
-    def _whitener(self) -> Constants:
-        assert self.whitener is not None
-        return Constants(self.whitener[:, :-1], self.whitener[:, -1])
-
     def strangeness(self, data: Any, points: Tensor) -> Tensor:
         """Say how unlike any training object each view is, flat, on a log scale.
 
         A network is often confident about what it has never seen, but then its features
         lie far from their usual ones.
         """
+        assert self.usual is not None
         features = self.encode(data, points)
-        white = F.linear(features, *self._whitener.like(features))
-        return white.square().sum(1).log1p() - self.network.head(features)[:, 0]
+        return self.usual.log_distance(features) - self.network.head(features)[:, 0]
 
     def move_to(self, device: str) -> None:
         """Put the network on a device."""
@@ -73,7 +66,7 @@ class Expert(Record, tag="expert"):
 
     def to_fields(self) -> dict[str, Any]:
         weights = {k: v.cpu().numpy() for k, v in self.network.state_dict().items()}
-        return {"stage": self.stage, "weights": weights, "whitener": self.whitener}
+        return {"stage": self.stage, "weights": weights, "usual": self.usual}
 
     @classmethod
     def from_fields(cls, **saved: Any) -> Self:
@@ -81,7 +74,7 @@ class Expert(Record, tag="expert"):
         weights = {name: torch.tensor(array) for name, array in arrays.items()}
         network = saved["stage"].build_network()
         network.load_state_dict(weights, assign=True)
-        return cls(saved["stage"], network, saved["whitener"])
+        return cls(saved["stage"], network, saved["usual"])
 
 
 @dataclass(frozen=True, eq=False)

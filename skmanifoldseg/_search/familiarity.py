@@ -3,10 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-from sklearn.covariance import ledoit_wolf
 from torch import Tensor
 
+from .._gaussian import Gaussian
 from .expert import Expert
 from .training import TrainingSet
 
@@ -14,7 +13,7 @@ N_VIEWS = 2000
 
 
 def familiarise(searcher: Any, training: TrainingSet, rows: Tensor) -> Any:
-    """Give the searcher's networks their whiteners, from the rows that a mask picks."""
+    """Teach a searcher's networks their usual features, on the rows of a mask."""
     experts = searcher.experts
     if not isinstance(experts[0], Expert):
         return searcher
@@ -26,11 +25,8 @@ def familiarise(searcher: Any, training: TrainingSet, rows: Tensor) -> Any:
         points = finest.perturb(aims, aims, training.noise)
         return [e.encode(data, points).view(len(block), count, -1) for e in experts]
 
-    known = []
-    for expert, features in zip(experts, training.map(encode), strict=True):
-        usual = features[rows].flatten(0, 1).cpu().double().numpy()
-        variances, axes = np.linalg.eigh(ledoit_wolf(usual)[0])
-        weights = (axes / np.sqrt(variances + 1e-8)).T
-        whitener = np.c_[weights, -weights @ usual.mean(axis=0)].astype(np.float32)
-        known.append(replace(expert, whitener=whitener))
+    known = [
+        replace(expert, usual=Gaussian.fit(features[rows].flatten(0, 1)))
+        for expert, features in zip(experts, training.map(encode), strict=True)
+    ]
     return replace(searcher, experts=known)

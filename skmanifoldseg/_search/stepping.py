@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .._constants import Constants
 from .._domain.base import Domain, Stage
-from .._domain.pose import Constants
 from .._records import Record
 from .._typing import Array
 from .beam import Beam

@@ -62,7 +62,7 @@ def _misfit(correlation: Array) -> Array:
     return np.sqrt((2 - 2 * correlation).clip(min=0))
 
 
-def _find_strays(contours: Array) -> tuple[Array, Array]:
+def find_strays(contours: Array) -> tuple[Array, Array]:
     """Mark contours that are surely, and perhaps, numbered unlike a typical one."""
     shapes = unit_shapes(contours) / np.sqrt(contours.shape[1])
     some = shapes[:: len(shapes) // 256 + 1]
@@ -103,7 +103,7 @@ def check_training_set(contours: Array) -> None:
         "which must correspond across contours.",
     )
 
-    sure, perhaps = _find_strays(contours)
+    sure, perhaps = find_strays(contours)
     cause = (
         "is numbered unlike the rest: the points do not correspond. Point k must mean "
         "the same place in every contour, so start all at the same place or, for "

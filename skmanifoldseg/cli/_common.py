@@ -30,9 +30,7 @@ def make_model(options: Namespace, **defaults: Any) -> Any:
     for step in steps_of(model):
         if not isinstance(step, Step):
             raise ValueError(f"A step can only be set to passthrough, not {step!r}.")
-        step._validate_params()
-        if hasattr(step, "_check_options"):
-            step._check_options()
+        step._check_options()
     return model
 
 

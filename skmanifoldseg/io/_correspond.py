@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from .._typing import Array
-from .._validation.contours import _find_strays, check_training_set
+from .._validation.contours import check_training_set, find_strays
 from ..geometry import align_contours, signed_area, unit_shapes
 from ._contours import listed
 
@@ -70,7 +70,7 @@ def _drawn_alike(polygons: Sequence[Array]) -> bool:
     if len(set(map(len, polygons))) > 1 or len(polygons[0]) > MAX_DRAWN_POINTS:
         return False
     contours = np.array(polygons)
-    if _find_strays(contours)[0].any():  # of these, the check below would only warn
+    if find_strays(contours)[0].any():  # of these, the check below would only warn
         return False
     try:
         check_training_set(contours)
