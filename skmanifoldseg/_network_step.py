@@ -286,6 +286,7 @@ class NetworkStep(MultiOutputMixin, RegressorMixin, Step):
                     if name not in findings:
                         findings[name] = np.empty((n, *part.shape[1:]), part.dtype)
                     findings[name][rows] = part
+                del data  # so that the next chunk reuses its memory, which is quicker
         return known | findings
 
     def transform(self, X: Any) -> SearchState:
