@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._batches import batches
+from ._batches import MAX_BYTES, batches
 from ._frame import image_sizes
 from ._motion import MotionFilter, smooth
 from ._segmentation import Searcher, Segmentation
@@ -158,8 +158,10 @@ def track(model: Any, frames: Iterable[Any]) -> Segmentation:
     (10, 33, 2)
     """
     tracker, rows, sizes, cuts = Tracker(model), [], [], []
-    # The frames are copied, because a decoder may fill one buffer again and again.
-    for chunk in batches((frame, frame.nbytes) for frame in map(np.array, frames)):
+    # A decoder may fill one buffer again and again, so a frame is copied unless it ends
+    # its batch. One that is over the limit is thus refused before it is copied.
+    kept = (x.copy() if x.nbytes < MAX_BYTES else x for x in map(np.asarray, frames))
+    for chunk in batches((frame, frame.nbytes) for frame in kept):
         state = tracker._searcher.prepare(chunk)
         fresh = tracker._search(state)
         sizes.append(image_sizes(state.inputs))

@@ -79,6 +79,8 @@ def test_faults_are_named(model, clip):
         sms.track(model, [])
     with pytest.raises(ValueError, match="without its batch axis"):
         sms.track(model, clip[0][0])
+    with pytest.raises(ValueError, match="over the limit"):
+        sms.track(model, [np.broadcast_to(0.0, (10**8, 10**8))])
 
 
 def test_a_tracker_does_not_grow_and_can_be_reset(model, clip):
